@@ -6,12 +6,17 @@
 #![forbid(unsafe_code)]
 
 mod alu;
+mod builder;
+mod dominators;
+mod evaluate;
 mod image;
 mod memory;
 mod op;
 mod shader;
 
 pub use alu::*;
+pub use builder::*;
+pub use dominators::*;
 pub use image::*;
 pub use memory::*;
 pub use op::*;

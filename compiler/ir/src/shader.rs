@@ -16,6 +16,10 @@ entity_impl!(Value, "%");
 pub struct Block(u32);
 entity_impl!(Block, "b");
 
+impl Block {
+    pub const ENTRY: Block = Block(0);
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Resource(u32);
 entity_impl!(Resource, "resource");
@@ -148,6 +152,15 @@ impl Exit {
             Exit::Jump(target) => std::slice::from_ref(target),
             Exit::Branch(_, targets) => targets,
             Exit::Return => &[],
+        }
+    }
+
+    #[inline]
+    pub fn targets_mut(&mut self) -> &mut [Block] {
+        match self {
+            Exit::Jump(target) => std::slice::from_mut(target),
+            Exit::Branch(_, targets) => targets,
+            Exit::Return => &mut [],
         }
     }
 }
