@@ -1,0 +1,96 @@
+//! The set of divergent values, kept closed under data flow.
+
+use super::Structure;
+use cranelift_entity::EntityRef;
+use triskel_ir::{Block, Builtin, ImageAction, Op, Shader, Space, Subgroup, Value};
+
+pub struct Divergence {
+    divergent: Vec<bool>,
+    /// The users of value `v` are `users[first_user[v]..first_user[v + 1]]`.
+    first_user: Vec<u32>,
+    users: Vec<Value>,
+    stack: Vec<Value>,
+}
+
+impl Divergence {
+    pub fn new(shader: &Shader) -> Divergence {
+        let values = || shader.blocks.values().flat_map(|data| &data.phis).chain(&shader.order).copied();
+        let mut first_user = vec![0u32; shader.insts.len() + 1];
+        values().flat_map(|user| shader.args(user)).for_each(|arg| first_user[arg.index()] += 1);
+        let mut total = 0;
+        for end in &mut first_user {
+            total += *end;
+            *end = total;
+        }
+        let mut users = vec![Value::new(0); total as usize];
+        for user in values() {
+            for arg in shader.args(user) {
+                first_user[arg.index()] -= 1;
+                users[first_user[arg.index()] as usize] = user;
+            }
+        }
+        let mut divergence =
+            Divergence { divergent: vec![false; shader.insts.len()], first_user, users, stack: vec![] };
+        for &value in shader.order.iter().filter(|&&value| differs_by_lane(shader.op(value))) {
+            divergence.spread(shader, value);
+        }
+        divergence
+    }
+
+    pub fn contains(&self, value: Value) -> bool {
+        self.divergent[value.index()]
+    }
+
+    /// Adds `value` and all that depends on it.
+    pub fn spread(&mut self, shader: &Shader, value: Value) {
+        self.stack.push(value);
+        while let Some(value) = self.stack.pop() {
+            if !self.contains(value) && !agrees_across_lanes(shader.op(value)) {
+                self.divergent[value.index()] = true;
+                let users = self.user_range(value);
+                self.stack.extend_from_slice(&self.users[users]);
+            }
+        }
+    }
+
+    /// Adds the users, after a loop, of values from inside it: each lane holds those of its own last iteration.
+    pub fn spread_past_loop(&mut self, shader: &Shader, structure: &Structure, header: Block) {
+        let blocks = (header.index()..).map(Block::new).take_while(|&block| structure.contains(header, block));
+        for &value in blocks.flat_map(|block| shader.blocks[block].phis.iter().chain(shader.body(block))) {
+            if self.contains(value) {
+                continue;
+            }
+            for index in self.user_range(value) {
+                let user = self.users[index];
+                if structure.home(user).is_some_and(|home| !structure.contains(header, home)) {
+                    self.spread(shader, user);
+                }
+            }
+        }
+    }
+
+    fn user_range(&self, value: Value) -> std::ops::Range<usize> {
+        self.first_user[value.index()] as usize..self.first_user[value.index() + 1] as usize
+    }
+}
+
+/// Whether lanes may get different results from the same operands.
+fn differs_by_lane(op: Op) -> bool {
+    match op {
+        Op::Builtin(builtin) => {
+            !matches!(builtin, Builtin::WorkgroupId(_) | Builtin::NumWorkgroups(_) | Builtin::SubgroupId)
+        }
+        Op::Load(access) => access.space == Space::Scratch,
+        Op::Atomic(..) | Op::LoadLocal(_) => true,
+        Op::Image(image) => matches!(image.action, ImageAction::Atomic(_)),
+        Op::Subgroup(Subgroup::Shuffle) => false,
+        Op::Subgroup(_) => !agrees_across_lanes(op),
+        Op::Native(native) => native.divergent,
+        _ => false,
+    }
+}
+
+/// Whether lanes get one result from different operands.
+fn agrees_across_lanes(op: Op) -> bool {
+    matches!(op, Op::Subgroup(Subgroup::Any | Subgroup::Ballot(_) | Subgroup::First))
+}

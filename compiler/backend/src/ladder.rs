@@ -1,0 +1,214 @@
+//! Falls back through a table of strategies until the registers suffice.
+//!
+//! Pressure is known before any register is given out, so a rung that cannot fit costs no allocation. Rungs share
+//! the selected code for as long as their switches allow, and one that would change nothing is passed over.
+
+use crate::allocate::{Allocation, Budget, allocate};
+use crate::liveness::{Liveness, Pressure};
+use crate::machine::{CLASSES, Operation, PerClass, Program};
+use crate::schedule::{Pipelining, lower_pressure, pipeline};
+use triskel_compiler_api::{Error, Fallback, Statistic, Tuning};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Strategy {
+    pub name: &'static str,
+    /// Below the larger of this and the hardware's minimum, the next strategy is tried.
+    pub min_threads: u32,
+    pub max_threads: u32,
+    pub switches: Switches,
+}
+
+bitflags::bitflags! {
+    /// All but the last two cost registers.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Switches: u8 {
+        /// Start loads early even where registers are scarce. Without it, they move only into spare registers.
+        const PIPELINE = 1;
+        const HOIST = 2;
+        const UNROLL = 4;
+        const FALLBACK_SCHEDULER = 8;
+        const SPILL = 16;
+    }
+}
+
+impl Switches {
+    /// Those that act before instruction selection.
+    const OPTIMISER: Switches = Switches::HOIST.union(Switches::UNROLL);
+}
+
+pub trait Target {
+    type Op: Operation;
+    /// What selection knows about its program besides the instructions.
+    type Context;
+
+    fn strategies(&self) -> &'static [Strategy];
+    /// What the hardware can run, from the most to the fewest.
+    fn thread_counts(&self) -> &'static [u32];
+    /// Optimises the shader and selects its instructions.
+    fn select(&self, switches: Switches) -> Result<Selected<Self::Op, Self::Context>, Error>;
+    fn budgets(&self, context: &Self::Context, threads: u32, spill: bool) -> PerClass<Budget>;
+    fn pipelining(&self, threads: u32) -> Pipelining;
+}
+
+pub struct Selected<O, C> {
+    pub program: Program<O>,
+    pub context: C,
+    /// The optimiser's switches that made a difference.
+    pub applied: Switches,
+    /// The most threads that something other than registers allows, and what that is.
+    pub thread_limit: Option<(u32, &'static str)>,
+}
+
+/// A program that has its registers.
+pub struct Fitted<O, C> {
+    pub program: Program<O>,
+    pub context: C,
+    pub allocations: PerClass<Allocation>,
+    pub threads: u32,
+    pub record: Record,
+}
+
+/// How the ladder got there.
+pub struct Record {
+    pub index: usize,
+    pub strategy: &'static str,
+    pub fallbacks: Vec<Fallback>,
+    pub pressure: Pressure,
+}
+
+/// The code that one setting of the optimiser's switches gives.
+struct Variant<T: Target> {
+    selected: Selected<T::Op, T::Context>,
+    switches: Switches,
+    liveness: Liveness,
+    pressures: Vec<Pressure>,
+}
+
+enum Failure {
+    Threads(&'static str),
+    Registers { needed: u32, available: u32 },
+}
+
+pub fn climb<T: Target>(target: &T, stage: &'static str, tuning: &Tuning) -> Result<Fitted<T::Op, T::Context>, Error> {
+    let mut variants: Vec<Variant<T>> = Vec::new();
+    let mut tried: Vec<(usize, Switches, u32)> = Vec::new();
+    let mut fallbacks = Vec::new();
+    let (mut pressure, mut available) = (0, 0);
+    let hardware_minimum = target.thread_counts().last().copied().unwrap_or(1);
+    for (index, strategy) in target.strategies().iter().enumerate().skip(tuning.first_strategy) {
+        let which = variant(target, &mut variants, strategy.switches)?;
+        let allowed = strategy.min_threads.max(hardware_minimum)..=strategy.max_threads.max(hardware_minimum);
+        let mut failure = None;
+        for &threads in target.thread_counts().iter().filter(|threads| allowed.contains(threads)) {
+            let key = (which, strategy.switches - Switches::OPTIMISER, threads);
+            if tried.contains(&key) {
+                continue;
+            }
+            tried.push(key);
+            match attempt(target, &variants[which], strategy.switches, threads, tuning) {
+                Ok((program, allocations, pressure)) => {
+                    let slots = allocations.iter().map(|allocation| allocation.slots).sum::<u32>();
+                    if slots > 0 {
+                        tracing::info!(stage, strategy = strategy.name, threads, slots, "spilled");
+                    }
+                    let context = variants.swap_remove(which).selected.context;
+                    let record = Record { index, strategy: strategy.name, fallbacks, pressure };
+                    return Ok(Fitted { program, context, allocations, threads, record });
+                }
+                Err(cause) => failure = Some((threads, cause)),
+            }
+        }
+        let reason = match failure {
+            None => continue,
+            Some((threads, Failure::Threads(cause))) => format!("{cause} rules out {threads} threads"),
+            Some((threads, Failure::Registers { needed, available: had })) => {
+                (pressure, available) = (needed, had);
+                format!("needs {needed} registers, and {threads} threads leave {had}")
+            }
+        };
+        tracing::info!(stage, strategy = strategy.name, reason, "falling back");
+        fallbacks.push(Fallback { strategy: strategy.name.into(), reason });
+    }
+    Err(Error::OutOfRegisters { stage, pressure, available })
+}
+
+/// Finds or makes the code for these switches. Turning off what made no difference gives the same code.
+fn variant<T: Target>(target: &T, variants: &mut Vec<Variant<T>>, switches: Switches) -> Result<usize, Error> {
+    let switches = switches & Switches::OPTIMISER;
+    let serves = |known: &Variant<T>| known.switches.contains(switches) && switches.contains(known.selected.applied);
+    if let Some(index) = variants.iter().position(serves) {
+        return Ok(index);
+    }
+    let selected = target.select(switches)?;
+    let liveness = Liveness::new(&selected.program);
+    let pressures = liveness.pressures(&selected.program);
+    variants.push(Variant { selected, switches, liveness, pressures });
+    Ok(variants.len() - 1)
+}
+
+type Attempt<O> = (Program<O>, PerClass<Allocation>, Pressure);
+
+fn attempt<T: Target>(
+    target: &T,
+    variant: &Variant<T>,
+    switches: Switches,
+    threads: u32,
+    tuning: &Tuning,
+) -> Result<Attempt<T::Op>, Failure> {
+    let Variant { selected, liveness, .. } = variant;
+    if let Some((_, cause)) = selected.thread_limit.filter(|&(limit, _)| threads > limit) {
+        return Err(Failure::Threads(cause));
+    }
+    let mut budgets = target.budgets(&selected.context, threads, switches.contains(Switches::SPILL));
+    if let Some(limit) = tuning.register_limit {
+        budgets[0].registers = budgets[0].registers.iter().take(limit as usize).collect();
+    }
+    let limits = budgets.map(|budget| budget.registers.count());
+    let shortage = |pressures: &[Pressure], class: usize| Failure::Registers {
+        needed: Pressure::peak(pressures).essential[class],
+        available: limits[class],
+    };
+    let fit = |pressures: &[Pressure]| {
+        let needed = Pressure::peak(pressures).essential;
+        let short =
+            (0..CLASSES.len()).find(|&class| budgets[class].spill_through.is_none() && needed[class] > limits[class]);
+        short.map_or(Ok(()), |class| Err(shortage(pressures, class)))
+    };
+
+    let mut pressures = variant.pressures.clone();
+    if !switches.contains(Switches::FALLBACK_SCHEDULER) {
+        fit(&pressures)?;
+    }
+    let mut program = selected.program.clone();
+    if switches.contains(Switches::FALLBACK_SCHEDULER) {
+        lower_pressure(&mut program, liveness, &mut pressures, limits);
+        fit(&pressures)?;
+    }
+    pipeline(
+        &mut program,
+        target.pipelining(threads),
+        (!switches.contains(Switches::PIPELINE)).then_some((liveness, limits)),
+    );
+    let pressures = liveness.pressures(&program);
+    fit(&pressures)?;
+    let allocations = allocate(&mut program, liveness, &pressures, &budgets).map_err(|_| shortage(&pressures, 0))?;
+    Ok((program, allocations, Pressure::peak(&pressures)))
+}
+
+impl Record {
+    /// The statistics that every target reports besides Mesa's.
+    pub fn statistics(&self) -> [Statistic; 2] {
+        [
+            Statistic::new(
+                "Fallbacks",
+                "Strategies that failed before the one that was used",
+                self.fallbacks.len() as u64,
+            ),
+            Statistic::new(
+                "Register Pressure",
+                "The most per-lane values that are live at once",
+                self.pressure.essential[0].into(),
+            ),
+        ]
+    }
+}
