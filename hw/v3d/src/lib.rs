@@ -1,6 +1,13 @@
 //! What Broadcom's V3D is, for the compiler, the driver and the emulator alike.
 
+pub mod dispatch;
+pub mod formats;
+pub mod packets;
 pub mod qpu;
+pub mod tfu;
+pub mod tiling;
+pub mod tmu;
+pub mod uapi;
 
 use triskel_gpu::Device;
 
@@ -22,17 +29,24 @@ impl Version {
     }
 
     pub fn device(self) -> Device {
+        self.pick(Device::Rpi4, Device::Rpi5)
+    }
+
+    /// The first argument on 4.2, and the second on 7.1.
+    pub fn pick<T>(self, v42: T, v71: T) -> T {
         match self {
-            Version::V42 => Device::Rpi4,
-            Version::V71 => Device::Rpi5,
+            Version::V42 => v42,
+            Version::V71 => v71,
         }
+    }
+
+    /// How many bytes past its last packet a control list is read.
+    pub fn control_list_prefetch(self) -> u32 {
+        self.pick(256, 1024)
     }
 
     /// The number of QPUs. `tidx` stays below four times this.
     pub fn qpu_count(self) -> u32 {
-        match self {
-            Version::V42 => 8,
-            Version::V71 => 12,
-        }
+        self.pick(8, 12)
     }
 }
