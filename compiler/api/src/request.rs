@@ -1,6 +1,7 @@
 //! The compiler's input. A cache key that covers these types, the device and the build covers the code.
 
 use serde::Serialize;
+use std::str::FromStr;
 
 /// One entry point of a SPIR-V module.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +19,7 @@ pub struct Options {
     /// The pipeline layout. Without one, each binding that the shader uses is taken to be as it declares it.
     pub layout: Option<Layout>,
     pub robust_buffer_access: bool,
+    pub robust_image_access: bool,
     pub required_subgroup_size: Option<u32>,
     /// Also keep the IR as text. The code is the same either way.
     pub capture_ir: bool,
@@ -28,6 +30,14 @@ pub struct Options {
 pub struct Layout {
     /// Sorted by set, then by binding.
     pub bindings: Vec<LayoutBinding>,
+}
+
+impl Layout {
+    /// The array elements of a binding, if the layout has it.
+    pub fn count(&self, set: u32, binding: u32) -> Option<u32> {
+        let found = self.bindings.binary_search_by_key(&(set, binding), |known| (known.set, known.binding));
+        found.ok().map(|index| self.bindings[index].count)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,4 +59,25 @@ pub struct Tuning {
     pub indexing_threshold: Option<u32>,
     /// Treat every branch as divergent.
     pub no_uniform_control_flow: bool,
+}
+
+/// Reads a list such as `register_limit=12,no_uniform_control_flow`.
+impl FromStr for Tuning {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Tuning, String> {
+        let mut tuning = Tuning::default();
+        for item in list.to_ascii_lowercase().split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            let (name, value) = item.split_once('=').map_or((item, None), |(name, value)| (name, Some(value)));
+            let number = || value.and_then(|it| it.parse::<u32>().ok()).ok_or(format!("{name} needs a whole number"));
+            match (name, value) {
+                ("first_strategy", _) => tuning.first_strategy = number()? as usize,
+                ("register_limit", _) => tuning.register_limit = Some(number()?),
+                ("indexing_threshold", _) => tuning.indexing_threshold = Some(number()?),
+                ("no_uniform_control_flow", None) => tuning.no_uniform_control_flow = true,
+                _ => return Err(format!("there is no switch {item:?}")),
+            }
+        }
+        Ok(tuning)
+    }
 }

@@ -94,8 +94,9 @@ pub fn climb<T: Target>(target: &T, stage: &'static str, tuning: &Tuning) -> Res
     let mut tried: Vec<(usize, Switches, u32)> = Vec::new();
     let mut fallbacks = Vec::new();
     let (mut pressure, mut available) = (0, 0);
+    let first = tuning.first_strategy.min(target.strategies().len() - 1);
     let hardware_minimum = target.thread_counts().last().copied().unwrap_or(1);
-    for (index, strategy) in target.strategies().iter().enumerate().skip(tuning.first_strategy) {
+    for (index, strategy) in target.strategies().iter().enumerate().skip(first) {
         let which = variant(target, &mut variants, strategy.switches)?;
         let allowed = strategy.min_threads.max(hardware_minimum)..=strategy.max_threads.max(hardware_minimum);
         let mut failure = None;

@@ -238,6 +238,12 @@ impl<O: Operation> Program<O> {
         predecessors.insert(predecessors.partition_point(|&earlier| earlier < from), from);
     }
 
+    /// The target's instructions.
+    pub fn operations(&self) -> impl Iterator<Item = &O> {
+        let actions = self.blocks.iter().flat_map(|block| &block.insts).map(|inst| &inst.action);
+        actions.filter_map(|action| if let Action::Target(op) = action { Some(op) } else { None })
+    }
+
     pub fn defs(&self, inst: &Inst<O>) -> &[Operand] {
         &self.operands[inst.defs()]
     }

@@ -13,10 +13,17 @@ pub struct Divergence {
 }
 
 impl Divergence {
+    /// Starts from the values that differ by lane whatever their operands.
     pub fn new(shader: &Shader) -> Divergence {
+        Divergence::ignoring(shader, |_| 0)
+    }
+
+    /// As `new`, but the first few operands of some operations have no bearing on their results.
+    pub fn ignoring(shader: &Shader, ignored: impl Fn(Op) -> usize) -> Divergence {
+        let args = |user: Value| &shader.args(user)[ignored(shader.op(user))..];
         let values = || shader.blocks.values().flat_map(|data| &data.phis).chain(&shader.order).copied();
         let mut first_user = vec![0u32; shader.insts.len() + 1];
-        values().flat_map(|user| shader.args(user)).for_each(|arg| first_user[arg.index()] += 1);
+        values().flat_map(args).for_each(|arg| first_user[arg.index()] += 1);
         let mut total = 0;
         for end in &mut first_user {
             total += *end;
@@ -24,7 +31,7 @@ impl Divergence {
         }
         let mut users = vec![Value::new(0); total as usize];
         for user in values() {
-            for arg in shader.args(user) {
+            for arg in args(user) {
                 first_user[arg.index()] -= 1;
                 users[first_user[arg.index()] as usize] = user;
             }
@@ -51,6 +58,12 @@ impl Divergence {
                 self.stack.extend_from_slice(&self.users[users]);
             }
         }
+    }
+
+    /// As `spread`, even for an operation on which active lanes agree.
+    pub fn force(&mut self, shader: &Shader, value: Value) {
+        self.divergent[value.index()] = true;
+        self.user_range(value).for_each(|index| self.spread(shader, self.users[index]));
     }
 
     /// Adds the users, after a loop, of values from inside it: each lane holds those of its own last iteration.

@@ -15,11 +15,11 @@ mod divergence;
 mod predicate;
 mod structure;
 
+pub use divergence::Divergence;
 pub use predicate::{Masking, predicate};
 pub use structure::Structure;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use divergence::Divergence;
 use triskel_ir::{Block, Exit, Shader, Value};
 
 pub struct Flow {
