@@ -47,6 +47,12 @@ impl Builder {
         Block::new(self.shader.blocks.len() - 1)
     }
 
+    /// Whether every path to the current block has passed through this one.
+    #[inline]
+    pub fn has_run(&self, block: Block) -> bool {
+        block == Block::ENTRY || self.dominators.dominates(block, self.current_block())
+    }
+
     pub fn jump(&mut self, target: Label) {
         self.end_block(Exit::Jump(Block::reserved_value()), &[target]);
     }
