@@ -1,0 +1,25 @@
+//! What AMD's GCN 5 and RDNA 2 are, for the compiler, the driver and the emulator alike.
+
+pub mod isa;
+
+/// A generation of AMD GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Generation {
+    /// GCN 5, as in Vega 10.
+    Gfx9,
+    /// RDNA 2 (GFX10.3), as in the Steam Deck's Van Gogh.
+    Gfx10,
+}
+
+impl Generation {
+    pub const ALL: [Generation; 2] = [Generation::Gfx9, Generation::Gfx10];
+
+    /// The value for this generation.
+    #[inline(always)]
+    pub const fn pick<T: Copy>(self, gfx9: T, gfx10: T) -> T {
+        match self {
+            Generation::Gfx9 => gfx9,
+            Generation::Gfx10 => gfx10,
+        }
+    }
+}
