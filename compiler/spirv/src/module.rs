@@ -3,14 +3,21 @@
 use crate::decorations::DecorationTable;
 use crate::error::{Result, locate};
 use crate::limits;
+use once_cell::sync::Lazy;
 use rustc_hash::FxHashSet;
 use spirv::{ExecutionModel, Op};
 use std::ops::Range;
 
 const HEADER_WORDS: usize = 5;
 
+/// The core opcodes by number, because [`Op::from_u32`] is a search.
+static CORE_OPS: Lazy<CoreOps> = Lazy::new(|| std::array::from_fn(|opcode| Op::from_u32(opcode as u32)));
+
+type CoreOps = [Option<Op>; 400];
+
 pub(crate) struct Module<'a> {
     words: &'a [u32],
+    core_ops: &'static CoreOps,
     /// Every id is below this.
     pub bound: u32,
     pub entry_points: Vec<EntryPoint>,
@@ -90,6 +97,7 @@ impl<'a> Module<'a> {
         let bound = read_header(words)?;
         let mut module = Module {
             words,
+            core_ops: &CORE_OPS,
             bound,
             entry_points: Vec::new(),
             decorations: DecorationTable::new(bound),
@@ -119,10 +127,11 @@ impl<'a> Module<'a> {
         self.words.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&self, start: usize) -> Result<Instruction<'a>> {
         let (length, opcode) = (self.words[start] as usize >> 16, self.words[start] & 0xffff);
-        let op = Op::from_u32(opcode).ok_or_else(|| unsupported!("unknown opcode {opcode} at word {start}"))?;
+        let op = self.core_ops.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode));
+        let op = op.ok_or_else(|| unsupported!("unknown opcode {opcode} at word {start}"))?;
         match self.words.get(start + 1..start + length) {
             Some(operands) => Ok(Instruction { op, operands, start }),
             None => Err(locate(invalid!("a length of {length} words does not fit the module"), op, start)),

@@ -42,7 +42,7 @@ impl Entry {
 }
 
 impl Translator<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn meaning(&self, id: u32) -> Result<Meaning> {
         let Entry { meaning, block } = self.entries.get(id as usize).copied().unwrap_or(Entry::NOTHING);
         ensure!(self.b.has_run(block), "the definition of %{id} does not dominate this use");
@@ -112,8 +112,13 @@ impl Translator<'_> {
     }
 
     /// A pointer becomes words here, so this may push some.
-    #[inline]
+    #[inline(always)]
     pub fn object(&mut self, id: u32) -> Result<Object> {
+        if let Meaning::Value(object) = self.meaning(id)? { Ok(object) } else { self.make_object(id) }
+    }
+
+    #[cold]
+    fn make_object(&mut self, id: u32) -> Result<Object> {
         match self.operand(id)? {
             (_, Meaning::Value(object)) => Ok(object),
             (ty, _) => self.pointer(id).and_then(|pointer| self.pointer_to_words(ty, pointer)),
@@ -127,12 +132,21 @@ impl Translator<'_> {
         Ok(object)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pointer(&mut self, id: u32) -> Result<Pointer> {
-        match self.operand(id)? {
-            (_, Meaning::Pointer(_, index)) => Ok(self.pointers[index as usize]),
-            _ => self.object(id).and_then(|object| self.pointer_from_words(object)),
+        let index = if let Meaning::Pointer(_, index) = self.meaning(id)? { index } else { self.make_pointer(id)? };
+        Ok(self.pointers[index as usize])
+    }
+
+    /// Gives its index.
+    #[cold]
+    fn make_pointer(&mut self, id: u32) -> Result<u32> {
+        if let (_, Meaning::Pointer(_, index)) = self.operand(id)? {
+            return Ok(index);
         }
+        let pointer = self.object(id).and_then(|object| self.pointer_from_words(object))?;
+        self.pointers.push(pointer);
+        Ok(self.pointers.len() as u32 - 1)
     }
 
     #[inline]

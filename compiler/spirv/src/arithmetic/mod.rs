@@ -126,7 +126,7 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn numbers(&mut self, id: u32, class: Class) -> Result<Numbers> {
         let object = self.object(id)?;
         match self.types[object.ty].numbers {
@@ -138,9 +138,15 @@ impl Translator<'_> {
     }
 
     /// A scalar stands for each component.
-    #[inline]
+    #[inline(always)]
     pub fn component(&mut self, numbers: Numbers, index: usize) -> Number {
-        let at = numbers.start + if numbers.count == 1 { 0 } else { index * numbers.scalar.words() };
+        let index = if numbers.count == 1 { 0 } else { index };
+        if numbers.scalar.bits() == 32 { self.words[numbers.start + index].into() } else { self.widen(numbers, index) }
+    }
+
+    #[cold]
+    fn widen(&mut self, numbers: Numbers, index: usize) -> Number {
+        let at = numbers.start + index * numbers.scalar.words();
         let word = self.words[at];
         match (numbers.scalar, numbers.class) {
             (Scalar::Int(64), _) => Number::wide(word, self.words[at + 1]),
@@ -198,8 +204,13 @@ impl Translator<'_> {
         Ok((scalar, count))
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_number(&mut self, scalar: Scalar, class: Class, number: Number) {
+        if scalar.bits() == 32 { self.words.push(number.low) } else { self.push_resized(scalar, class, number) }
+    }
+
+    #[cold]
+    fn push_resized(&mut self, scalar: Scalar, class: Class, number: Number) {
         let word = match scalar {
             Scalar::Int(64) => {
                 let wide = number.widened(&mut self.b, class == Class::Signed);
@@ -228,7 +239,7 @@ impl Translator<'_> {
             ensure!(operand.count == count || operand.count == 1, "%{id} does not have {count} components");
         }
         for index in 0..count {
-            let components = operands.map(|operand| self.component(operand, index));
+            let components = std::array::from_fn(|operand| self.component(operands[operand], index));
             let result = f(&mut self.b, components);
             self.push_number(scalar, output, result);
         }

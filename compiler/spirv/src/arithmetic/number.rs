@@ -1,25 +1,26 @@
 //! Numbers of one word or two, and the integer arithmetic that is the same for both.
 
 use crate::control::counted_loop;
+use cranelift_entity::packed_option::PackedOption;
 use triskel_ir::{Alu, Builder, LoopHint, Type, Value};
 
 /// Only a 64-bit integer has a high word. Where one operand has it and the other does not, it counts as zero.
 #[derive(Clone, Copy)]
 pub(crate) struct Number {
     pub low: Value,
-    high: Option<Value>,
+    high: PackedOption<Value>,
 }
 
 impl From<Value> for Number {
     #[inline]
     fn from(low: Value) -> Number {
-        Number { low, high: None }
+        Number { low, high: None.into() }
     }
 }
 
 impl Number {
     pub fn wide(low: Value, high: Value) -> Number {
-        Number { low, high: Some(high) }
+        Number { low, high: high.into() }
     }
 
     pub fn is_wide(self) -> bool {
@@ -27,15 +28,15 @@ impl Number {
     }
 
     pub fn high(self, b: &mut Builder) -> Value {
-        self.high.unwrap_or_else(|| b.constant(0))
+        self.high.expand().unwrap_or_else(|| b.constant(0))
     }
 
     pub fn words(self) -> impl Iterator<Item = Value> {
-        std::iter::once(self.low).chain(self.high)
+        std::iter::once(self.low).chain(self.high.expand())
     }
 
     pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Number {
-        Number { low: f(self.low), high: self.high.map(f) }
+        Number { low: f(self.low), high: self.high.map(f).into() }
     }
 
     pub fn widened(self, b: &mut Builder, signed: bool) -> Number {
@@ -44,7 +45,7 @@ impl Number {
 
     /// A constant as wide as this number.
     pub fn constant_like(self, b: &mut Builder, bits: u64) -> Number {
-        Number { low: b.constant(bits as u32), high: self.high.map(|_| b.constant((bits >> 32) as u32)) }
+        Number { low: b.constant(bits as u32), high: self.high.map(|_| b.constant((bits >> 32) as u32)).into() }
     }
 
     pub fn select(b: &mut Builder, condition: Value, x: Number, y: Number) -> Number {
@@ -64,7 +65,7 @@ impl Number {
 
     #[inline]
     pub fn compare(self, b: &mut Builder, op: Alu, other: Number) -> Value {
-        let Some(high) = self.high else { return b.alu(op, &[self.low, other.low]) };
+        let Some(high) = self.high.expand() else { return b.alu(op, &[self.low, other.low]) };
         let other_high = other.high(b);
         let (low_op, high_op) = match op {
             Alu::ULt | Alu::SLt => (Alu::ULt, op),
@@ -83,7 +84,7 @@ impl Number {
     }
 
     pub fn is_negative(self, b: &mut Builder) -> Value {
-        b.slt(self.high.unwrap_or(self.low), 0u32)
+        b.slt(self.high.expand().unwrap_or(self.low), 0u32)
     }
 
     pub fn negated(self, b: &mut Builder) -> Number {
@@ -106,7 +107,7 @@ impl Number {
             let other = other.high(b);
             f(b, high, other)
         });
-        Number { low, high }
+        Number { low, high: high.into() }
     }
 
     fn apply_wide(self, b: &mut Builder, op: Alu, other: Number) -> Number {

@@ -52,11 +52,11 @@ impl Translator<'_> {
     }
 
     /// Pushes the words of the object.
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, pointer: Pointer) -> Result {
         self.size(pointer.ty)?;
         match pointer.place {
-            Place::Slots(indices) => self.load_slots(pointer, indices),
+            Place::Slots(indices) => self.load_slots(pointer.ty, pointer.offset, indices),
             Place::Array(local, indices) => self.load_array(pointer.ty, local, pointer.offset, indices),
             Place::Memory(address) => self.load_memory(pointer, address),
             Place::Descriptors { resource, element, .. } => self.load_handles(pointer, resource, element),
@@ -64,11 +64,11 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, pointer: Pointer, object: Object) -> Result {
         self.types.expect_alike(object.ty, pointer.ty)?;
         match pointer.place {
-            Place::Slots(indices) => self.store_slots(pointer, indices, object),
+            Place::Slots(indices) => self.store_slots(object, pointer.offset, indices),
             Place::Array(local, indices) => self.store_array(object, local, pointer.offset, indices),
             Place::Memory(address) => self.store_memory(pointer, address, object),
             Place::Descriptors { .. } | Place::Texel(_) => Err(invalid!("nothing can be stored there")),
@@ -77,7 +77,7 @@ impl Translator<'_> {
 }
 
 /// Takes one set of memory operands into account, and gives what follows it.
-#[inline]
+#[inline(always)]
 fn apply_memory_operands<'w>(pointer: &mut Pointer, operands: &'w [u32]) -> Result<&'w [u32]> {
     let Some((&mask, mut rest)) = operands.split_first() else { return Ok(operands) };
     let mask = MemoryAccess::from_bits_retain(mask);

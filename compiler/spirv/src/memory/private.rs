@@ -119,8 +119,8 @@ impl Translator<'_> {
     }
 
     #[inline]
-    pub(super) fn load_slots(&mut self, pointer: Pointer, indices: Indices) -> Result {
-        for slot in pointer.offset..pointer.offset + self.types[pointer.ty].slots {
+    pub(super) fn load_slots(&mut self, ty: TypeId, first: u32, indices: Indices) -> Result {
+        for slot in first..first + self.types[ty].slots {
             let word = match self.privates.slots[slot as usize] {
                 Slot::Word(variable, _) if indices.range().is_empty() => self.b.get(variable),
                 Slot::Array(local, ty) => {
@@ -136,9 +136,9 @@ impl Translator<'_> {
     }
 
     #[inline]
-    pub(super) fn store_slots(&mut self, pointer: Pointer, indices: Indices, object: Object) -> Result {
-        let (mut start, slots) = (object.start, self.types[pointer.ty].slots);
-        for slot in pointer.offset..pointer.offset + slots {
+    pub(super) fn store_slots(&mut self, object: Object, first: u32, indices: Indices) -> Result {
+        let (mut start, slots) = (object.start, self.types[object.ty].slots);
+        for slot in first..first + slots {
             match self.privates.slots[slot as usize] {
                 Slot::Word(variable, _) if indices.range().is_empty() => {
                     self.b.set(variable, self.words[start as usize])
