@@ -78,9 +78,34 @@ impl Format {
         if self.is_integer() { 1 } else { ONE }
     }
 
-    /// The same bits, with channel `i` taken from this format's channel `order[i]`.
-    pub fn reordered(self, order: [usize; 4]) -> Format {
-        Format { channels: order.map(|index| self.channels[index]), ..self }
+    /// The same bits with the channels reversed, and after that with red and blue exchanged.
+    pub fn with_order(mut self, reverse: bool, swap_red_blue: bool) -> Format {
+        if reverse {
+            self.channels.reverse();
+        }
+        if swap_red_blue {
+            self.channels.swap(0, 2);
+        }
+        self
+    }
+
+    /// A mask of the bits that the channels take.
+    pub fn used_bits(&self) -> u128 {
+        self.channels.iter().fold(0, |used, channel| used | u128::from(mask(channel.bits)) << channel.shift)
+    }
+
+    /// The same texel in another format. A channel that both hold alike keeps its bits, even those of a NaN.
+    pub fn convert(&self, bits: u128, to: &Format) -> u128 {
+        let pairs = || self.channels.iter().zip(&to.channels);
+        let alike = pairs().all(|(own, other)| own.bits == other.bits || own.bits == 0 || other.bits == 0);
+        if !alike || self.numeric != to.numeric || self.numeric == Numeric::SharedExponent {
+            return to.pack(self.unpack(bits));
+        }
+        let opaque =
+            if self.channels[3].bits == 0 && to.channels[3].bits != 0 { to.pack([0, 0, 0, to.one()]) } else { 0 };
+        pairs().fold(opaque, |all, (own, other)| {
+            all | u128::from((bits >> own.shift) as u32 & mask(own.bits.min(other.bits))) << other.shift
+        })
     }
 
     /// Missing colour channels read as 0, and missing alpha as 1.

@@ -140,6 +140,15 @@ impl SmallImmediate {
         }
     }
 
+    pub fn all() -> impl Iterator<Item = SmallImmediate> {
+        (0..Self::COUNT).map(SmallImmediate)
+    }
+
+    /// Its place in [`SmallImmediate::all`].
+    pub const fn index(self) -> u8 {
+        self.0
+    }
+
     pub const fn bits(self) -> u32 {
         match (self.0 as u32).checked_sub(Self::FIRST_FLOAT) {
             Some(exponent) => (exponent + Self::LEAST_EXPONENT) << 23,
@@ -334,7 +343,24 @@ pub enum FlagWrite {
     NorC,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlagTest {
+    Zero,
+    Negative,
+    Carry,
+}
+
 impl FlagWrite {
+    pub fn test(self) -> Option<FlagTest> {
+        use FlagWrite::*;
+        match self {
+            None => Option::None,
+            PushZ | AndZ | AndNz | NorNz | NorZ => Some(FlagTest::Zero),
+            PushN | AndN | AndNn | NorNn | NorN => Some(FlagTest::Negative),
+            PushC | AndC | AndNc | NorNc | NorC => Some(FlagTest::Carry),
+        }
+    }
+
     pub fn is_push(self) -> bool {
         matches!(self, FlagWrite::PushZ | FlagWrite::PushN | FlagWrite::PushC)
     }
