@@ -48,7 +48,7 @@ pub trait Family: Send + Sync {
 
 /// One `VkDevice`'s connection to the GPU.
 pub trait Kernel: Send + Sync {
-    /// Mapped, coherent and filled with zeros.
+    /// Mapped, coherent and filled with zeros. It crosses no multiple of 4 GiB: shaders add only to an address's low word.
     fn allocate(&self, size: u64, usage: Usage) -> io::Result<Arc<dyn Block>>;
 
     fn stream(self: Arc<Self>) -> io::Result<Box<dyn Stream>>;
