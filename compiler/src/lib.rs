@@ -1,7 +1,61 @@
 //! Compiles SPIR-V to machine code and statistics.
+//!
+//! ```no_run
+//! use triskel_compiler::{Device, Options, Source, compile, disassemble};
+//!
+//! # let spirv: Vec<u32> = Vec::new();
+//! let source = Source { spirv: &spirv, entry: "main", specialization: &[] };
+//! let program = compile(Device::Rpi5, &source, &Options::default())?;
+//! println!("{} threads\n{}", program.statistic("Thread Count").unwrap(), disassemble(Device::Rpi5, &program));
+//! # Ok::<(), triskel_compiler::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
 pub use triskel_compiler_api::*;
 pub use triskel_gpu::Device;
 pub use triskel_ir as ir;
+pub use triskel_spirv::{EntryPoint, reflect as entry_points};
+
+use triskel_backend::timed;
+use triskel_v3d::Version;
+
+/// The back end for a device.
+enum Target {
+    V3d(Version),
+}
+
+impl Target {
+    fn of(device: Device) -> Result<Target, Error> {
+        Version::of(device)
+            .map(Target::V3d)
+            .ok_or_else(|| Error::Unsupported(format!("there is no compiler for {device}")))
+    }
+}
+
+pub fn compile(device: Device, source: &Source, options: &Options) -> Result<Program, Error> {
+    let subgroup_size = match Target::of(device)? {
+        Target::V3d(_) => triskel_compiler_v3d::LANES,
+    };
+    let config = triskel_spirv::Config { subgroup_size, robust_buffer_access: options.robust_buffer_access };
+    let shader = timed("translate", || triskel_spirv::translate(source, &config))?;
+    compile_ir(device, &shader, options)
+}
+
+/// Compiles a shader that was made with [`ir::Builder`].
+pub fn compile_ir(device: Device, shader: &ir::Shader, options: &Options) -> Result<Program, Error> {
+    match Target::of(device)? {
+        Target::V3d(version) => triskel_compiler_v3d::compile(version, shader, options),
+    }
+}
+
+/// The program's code as text, an instruction to a line. It is empty for a device without a compiler.
+pub fn disassemble(device: Device, program: &Program) -> String {
+    match Target::of(device) {
+        Ok(Target::V3d(version)) => {
+            let words: Vec<u64> = program.code.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+            triskel_v3d::qpu::disassemble(version, &words)
+        }
+        Err(_) => String::new(),
+    }
+}

@@ -12,3 +12,13 @@ pub mod liveness;
 pub mod machine;
 pub mod schedule;
 pub mod skeleton;
+
+/// Runs one stage of the compiler, and makes its time an event if anyone listens.
+pub fn timed<T>(stage: &'static str, run: impl FnOnce() -> T) -> T {
+    let start = tracing::enabled!(tracing::Level::DEBUG).then(std::time::Instant::now);
+    let result = run();
+    if let Some(start) = start {
+        tracing::debug!(stage, microseconds = start.elapsed().as_micros() as u64, "stage ended");
+    }
+    result
+}

@@ -182,7 +182,7 @@ impl From<Magic> for Dest {
 }
 
 /// A destination that is a unit's input rather than a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum Magic {
