@@ -1,6 +1,12 @@
 //! What AMD's GCN 5 and RDNA 2 are, for the compiler, the driver and the emulator alike.
 
+pub mod compute;
+pub mod descriptors;
+pub mod formats;
 pub mod isa;
+pub mod packets;
+pub mod tiling;
+pub mod uapi;
 
 /// A generation of AMD GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,3 +29,6 @@ impl Generation {
         }
     }
 }
+
+/// The GPU ignores the top 16 bits of an address, which the kernel interface fills with copies of bit 47.
+pub const ADDRESS_MASK: u64 = (1 << 48) - 1;
