@@ -183,18 +183,16 @@ fn branch(thread: &mut Thread, program: &Program, context: &mut Context, index: 
     Ok(())
 }
 
-/// Other threads only run at a barrier, but the thread loses all that they could have overwritten.
+/// Under the strict rules a thread runs on until a barrier, but loses the accumulators, which the others could have
+/// overwritten. Hand-written programs count on keeping them, and on threads that advance at the same pace.
 #[inline(always)]
 fn switch(thread: &mut Thread, context: &Context) -> Result<Option<Exit>, Fault> {
-    let at_barrier = std::mem::take(&mut thread.syncing);
-    if !context.launch.lax {
-        if context.job.version == Version::V42 {
-            (0..6).for_each(|index| thread.registers[Register::accumulator(index)] = POISON);
-        }
-        thread.poison_flags();
+    let (at_barrier, lax) = (std::mem::take(&mut thread.syncing), context.launch.lax);
+    if !lax && context.job.version == Version::V42 {
+        (0..6).for_each(|index| thread.registers[Register::accumulator(index)] = POISON);
     }
-    thread.tmu.switch(at_barrier, context.launch.lax)?;
-    Ok(at_barrier.then_some(Exit::Barrier))
+    thread.tmu.switch(at_barrier, lax)?;
+    Ok(if at_barrier { Some(Exit::Barrier) } else { lax.then_some(Exit::Preempted) })
 }
 
 fn end(thread: &Thread, program: &Program, context: &mut Context, next_step: usize) -> Result<Exit, Fault> {

@@ -9,6 +9,9 @@ use std::sync::Arc;
 use triskel_emu::{Counters, Fault, Span};
 use triskel_v3d::qpu::{Launch, SmallImmediate, Switches};
 
+/// Set in some lanes and clear in others, so that neither guess about a flag's first value holds.
+const POISON_FLAGS: Lanes = Lanes([0, !0, !0, 0, !0, 0, 0, !0, !0, 0, 0, !0, 0, !0, !0, 0]);
+
 pub struct Registers([Lanes; Register::COUNT]);
 
 impl Index<Register> for Registers {
@@ -75,7 +78,7 @@ impl Thread {
         for &register in &program.inputs {
             self.registers[register] = POISON;
         }
-        self.poison_flags();
+        (self.registers[Register::FLAG_A], self.registers[Register::FLAG_B]) = (POISON_FLAGS, POISON_FLAGS);
         self.registers[Register::COVERAGE] = live.map(|live| live & 15);
         self.registers[Register::RTOP] = Lanes::default();
         self.tmu.reset();
@@ -104,13 +107,6 @@ impl Thread {
 
     fn enter(&mut self, program: &Program) {
         (self.counted_to, self.next_step) = (program.entry, program.starts[program.entry as usize]);
-    }
-
-    /// Set in some lanes and clear in others, so that neither guess about them holds.
-    #[inline(always)]
-    pub(super) fn poison_flags(&mut self) {
-        const MIXED: Lanes = Lanes([0, !0, !0, 0, !0, 0, 0, !0, !0, 0, 0, !0, 0, !0, !0, 0]);
-        (self.registers[Register::FLAG_A], self.registers[Register::FLAG_B]) = (MIXED, MIXED);
     }
 }
 
