@@ -36,6 +36,9 @@ impl Switches {
     const OPTIMISER: Switches = Switches::HOIST.union(Switches::UNROLL);
 }
 
+/// However low a test sets the limit, there is room for what the hardware preloads.
+const FEWEST_REGISTERS: u32 = 4;
+
 pub trait Target {
     type Op: Operation;
     /// What selection knows about its program besides the instructions.
@@ -162,7 +165,7 @@ fn attempt<T: Target>(
     }
     let mut budgets = target.budgets(&selected.context, threads, switches.contains(Switches::SPILL));
     if let Some(limit) = tuning.register_limit {
-        budgets[0].registers = budgets[0].registers.iter().take(limit as usize).collect();
+        budgets[0].registers = budgets[0].registers.iter().take(limit.max(FEWEST_REGISTERS) as usize).collect();
     }
     let limits = budgets.map(|budget| budget.registers.count());
     let shortage = |pressures: &[Pressure], class: usize| Failure::Registers {

@@ -2,16 +2,16 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use triskel_ir::{Block, Shader, Value};
+use triskel_ir::{Block, Dominators, Shader, Value};
 
 pub struct Structure {
+    dominators: Dominators,
     blocks: Vec<Place>,
     homes: SecondaryMap<Value, PackedOption<Block>>,
 }
 
 #[derive(Clone, Copy)]
 struct Place {
-    dominator: Block,
     /// This block dominates every block from itself up to this one.
     last_dominated: Block,
     /// The header of the innermost loop around the block. For a header, that is not its own loop.
@@ -22,12 +22,15 @@ struct Place {
 impl Structure {
     pub fn new(shader: &Shader) -> Structure {
         let last = Block::new(shader.blocks.len() - 1);
-        let mut structure = Structure { blocks: Vec::with_capacity(shader.blocks.len()), homes: SecondaryMap::new() };
+        let mut structure = Structure {
+            dominators: Dominators::of(shader),
+            blocks: Vec::with_capacity(shader.blocks.len()),
+            homes: SecondaryMap::new(),
+        };
         structure.homes.resize(shader.insts.len());
         let mut dominating: Vec<Block> = Vec::new();
         for (block, data) in &shader.blocks {
-            let earlier = data.predecessors.iter().copied().filter(|&predecessor| predecessor < block);
-            let dominator = earlier.reduce(|a, b| structure.common_dominator(a, b)).unwrap_or(block);
+            let dominator = structure.dominator(block);
             let previous = block.index().checked_sub(1).map(Block::new);
             while let Some(closed) = dominating.pop_if(|open| *open > dominator) {
                 structure.blocks[closed.index()].last_dominated = previous.unwrap_or(block);
@@ -36,7 +39,7 @@ impl Structure {
             let enclosing = previous.and_then(|previous| {
                 structure.loops_around(previous).find(|&header| structure.contains(header, block))
             });
-            structure.blocks.push(Place { dominator, last_dominated: last, enclosing, latch: shader.latch(block) });
+            structure.blocks.push(Place { last_dominated: last, enclosing, latch: shader.latch(block) });
             for &value in data.phis.iter().chain(shader.body(block)) {
                 structure.homes[value] = block.into();
             }
@@ -51,7 +54,7 @@ impl Structure {
 
     /// The immediate dominator. The first block is its own.
     pub fn dominator(&self, block: Block) -> Block {
-        self.blocks[block.index()].dominator
+        self.dominators.parent(block)
     }
 
     /// Whether `first` dominates every block from itself up to `last`.
@@ -69,12 +72,5 @@ impl Structure {
     /// Whether the loop that `header` heads holds `block`.
     pub fn contains(&self, header: Block, block: Block) -> bool {
         header <= block && Some(block) <= self.blocks[header.index()].latch
-    }
-
-    fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            if a > b { a = self.dominator(a) } else { b = self.dominator(b) }
-        }
-        a
     }
 }
