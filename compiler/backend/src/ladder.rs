@@ -3,9 +3,9 @@
 //! Pressure is known before any register is given out, so a rung that cannot fit costs no allocation. Rungs share
 //! the selected code for as long as their switches allow, and one that would change nothing is passed over.
 
-use crate::allocate::{Allocation, Budget, allocate};
+use crate::allocate::{Allocation, Budget, RegisterSet, allocate};
 use crate::liveness::{Liveness, Pressure};
-use crate::machine::{CLASSES, Operation, PerClass, Program};
+use crate::machine::{CLASSES, Class, Operation, PerClass, Program, Rules};
 use crate::schedule::{Pipelining, lower_pressure, pipeline};
 use triskel_compiler_api::{Error, Fallback, Statistic, Tuning};
 
@@ -35,9 +35,6 @@ impl Switches {
     /// Those that act before instruction selection.
     const OPTIMISER: Switches = Switches::HOIST.union(Switches::UNROLL);
 }
-
-/// However low a test sets the limit, there is room for what the hardware preloads.
-const FEWEST_REGISTERS: u32 = 4;
 
 pub trait Target {
     type Op: Operation;
@@ -165,7 +162,7 @@ fn attempt<T: Target>(
     }
     let mut budgets = target.budgets(&selected.context, threads, switches.contains(Switches::SPILL));
     if let Some(limit) = tuning.register_limit {
-        budgets[0].registers = budgets[0].registers.iter().take(limit.max(FEWEST_REGISTERS) as usize).collect();
+        budgets[0].registers = limited(budgets[0].registers, limit, &selected.program);
     }
     let limits = budgets.map(|budget| budget.registers.count());
     let shortage = |pressures: &[Pressure], class: usize| Failure::Registers {
@@ -197,6 +194,16 @@ fn attempt<T: Target>(
     fit(&pressures)?;
     let allocations = allocate(&mut program, liveness, &pressures, &budgets).map_err(|_| shortage(&pressures, 0))?;
     Ok((program, allocations, Pressure::peak(&pressures)))
+}
+
+/// However low a test sets the limit, there is room for what the hardware preloads, and for one instruction.
+fn limited<O: Operation>(registers: RegisterSet, limit: u32, program: &Program<O>) -> RegisterSet {
+    const FEWEST: u32 = 4;
+    let entry = program.blocks[0].insts.first().map_or(&[][..], |inst| program.defs(inst));
+    let preloaded =
+        entry.iter().filter(|def| def.rules.contains(Rules::FIXED) && program.class(def.value) == Class::Vector);
+    let lowest: RegisterSet = registers.iter().take(limit.max(FEWEST) as usize).collect();
+    lowest | preloaded.map(|def| def.register).collect()
 }
 
 impl Record {

@@ -10,6 +10,7 @@ pub mod flow;
 pub mod ladder;
 pub mod liveness;
 pub mod machine;
+pub mod resources;
 pub mod schedule;
 pub mod skeleton;
 

@@ -112,7 +112,7 @@ bitflags::bitflags! {
         const ALIGN_4 = 2;
         /// The run of uses only makes a better encoding: it is steered towards, but worth no copy.
         const WISHED = 4;
-        /// The instruction overwrites this run of uses with its defs, which are no more than the uses.
+        /// The instruction overwrites this run of uses with its defs, which may go on past its end.
         const TIED = 8;
         /// The first def would like the register of this use, if the value dies here.
         const REUSED = 16;
@@ -236,6 +236,17 @@ impl<O: Operation> Program<O> {
         self.blocks[from].edges[class as usize].successors.push(to);
         let predecessors = &mut self.blocks[to].edges[class as usize].predecessors;
         predecessors.insert(predecessors.partition_point(|&earlier| earlier < from), from);
+    }
+
+    /// Gives a block's phi with this index its operand on an edge. The phis must first come in their order.
+    pub fn set_phi_operand(&mut self, (from, to): (usize, usize), index: usize, def: Virtual, arg: Option<Virtual>) {
+        let (class, block) = (self.class(def), &mut self.blocks[to]);
+        let predecessors = block.predecessors(class);
+        let edge = predecessors.binary_search(&from).expect("an edge is listed at both ends");
+        if index == block.phis.len() {
+            block.phis.push(Phi { def, args: smallvec::smallvec![None; predecessors.len()] });
+        }
+        block.phis[index].args[edge] = arg;
     }
 
     /// The target's instructions.

@@ -69,10 +69,12 @@ impl<O: Operation> Walker<'_, O> {
         let in_place = |walker: &Self, value: Virtual, register: Register| {
             walker.file.register(value) == Some(register) && !overwritten(walker, value)
         };
+        let tied_defs = if head.rules.contains(Rules::TIED) { inst.defs().len() } else { 0 };
+        let length = values.len().max(tied_defs) as Register;
         let cost = |base: Register| {
-            let costs = values.iter().zip(base..).map(|(&value, register)| match () {
+            let costs = (base..base + length).enumerate().map(|(place, register)| match () {
                 _ if !self.file.usable.contains(register) => None,
-                _ if in_place(self, value, register)
+                _ if values.get(place).map_or(!self.outlives(register), |&value| in_place(self, value, register))
                     && !(head.rules.contains(Rules::TIED) && settled.contains(register)) =>
                 {
                     Some(0)
@@ -84,7 +86,7 @@ impl<O: Operation> Walker<'_, O> {
         };
         let current = self.file.register(values[0]).filter(|&base| cost(base) == Some(0));
         let base = current.map_or_else(|| cheapest(self.file.usable, cost), Ok)?;
-        let window: RegisterSet = (base..base + Register::from(head.run)).collect();
+        let window: RegisterSet = (base..base + length).collect();
         for (index, register) in members.zip(base..) {
             let value = self.program.operands[index].value;
             if !in_place(self, value, register) {
@@ -100,7 +102,17 @@ impl<O: Operation> Walker<'_, O> {
             self.program.operands[index].register = register;
             settled.insert(register);
         }
+        for register in base + Register::from(head.run)..base + length {
+            if self.outlives(register) {
+                self.vacate(inst, register, window | *settled)?;
+            }
+        }
         Ok(base)
+    }
+
+    /// Whether the register holds a value that is needed after the current instruction.
+    fn outlives(&self, register: Register) -> bool {
+        self.file.holder(register).is_some_and(|value| self.next_use[value.index()] != DEAD)
     }
 
     /// Finds a window for a run of defs, and empties it of all but uses that die in time.

@@ -5,6 +5,7 @@ use super::{Lookup, Lowerer, results};
 use crate::machine::memory;
 use crate::words::Word;
 use smallvec::SmallVec;
+use triskel_backend::resources::image_size;
 use triskel_compiler_api::v3d::{Slot, Uniform};
 use triskel_ir::{Builder, Dim, Effect, ImageAccess, ImageAction, ImageFlags, ImageOperands, Lod, Op, Type, Value};
 use triskel_opt::{Lowered, expand};
@@ -66,22 +67,10 @@ impl Lowerer<'_> {
     }
 
     fn size(&mut self, b: &mut Builder, access: ImageAccess, image: Value, level: Option<Value>) -> Values {
-        let axes = if access.dim == Dim::Cube { 2 } else { access.dim.coordinates() as u8 };
-        let mut size: Values =
-            (0..axes).map(|axis| self.descriptor_word(b, image, |slot| Uniform::ImageSize(slot, axis))).collect();
-        if let Some(level) = level.filter(|&level| b.shader().constant(level) != Some(0)) {
-            for length in &mut size {
-                let halved = b.ushr(*length, level);
-                *length = b.umax(halved, 1u32);
-            }
-        }
-        if access.flags.contains(ImageFlags::ARRAYED) {
-            let layers = self.descriptor_word(b, image, Uniform::ImageLayers);
-            // Exact for the 14-bit counts that there are.
-            let sixths = b.umul24(layers, 0xaaabu32);
-            size.push(if access.dim == Dim::Cube { b.ushr(sixths, 18u32) } else { layers });
-        }
-        size
+        image_size(b, access, level, |b, axis| match axis {
+            Some(axis) => self.descriptor_word(b, image, |slot| Uniform::ImageSize(slot, axis)),
+            None => self.descriptor_word(b, image, Uniform::ImageLayers),
+        })
     }
 
     /// With robust access, whether a storage image has the texel. The TMU takes care of sampled images.

@@ -11,6 +11,7 @@ use crate::{LANES, TMU_FIFO_WORDS};
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 use std::f32::consts::FRAC_1_PI;
+use triskel_backend::resources::Candidates;
 use triskel_compiler_api::v3d::{Slot, Uniform};
 use triskel_compiler_api::{Error, Options};
 use triskel_ir::{Access, Alu, Builder, Builtin, Effect, Native, Op, Space, Type, Value};
@@ -142,27 +143,8 @@ impl Lowerer<'_> {
 
     /// The slots that a descriptor may be: one, unless its index is dynamic, which is then returned too.
     fn slots(&mut self, b: &Builder, descriptor: Value) -> (impl Iterator<Item = Slot> + use<>, Option<Value>) {
-        let shader = b.shader();
-        let Op::Descriptor(resource) = shader.op(descriptor) else { unreachable!("descriptors pass through nothing") };
-        let (declared, index) = (shader.interface.resources[resource], shader.args(descriptor)[0]);
-        let (set, binding) = (declared.set, declared.binding);
-        let bound = self.options.layout.as_ref().and_then(|layout| layout.count(set, binding));
-        let count = [bound, Some(declared.count)].into_iter().flatten().filter(|&count| count > 0).min();
-        let elements = match (shader.constant(index), count) {
-            (Some(element), _) => {
-                let element = element.min(count.unwrap_or(u32::MAX) - 1);
-                element..element + 1
-            }
-            (None, Some(count @ ..=MAX_DYNAMIC_DESCRIPTORS)) => 0..count,
-            (None, _) => {
-                let limit =
-                    format!("only arrays of up to {MAX_DYNAMIC_DESCRIPTORS} descriptors may be indexed dynamically");
-                self.error = Some(Error::Unsupported(format!("set {set}, binding {binding}: {limit}")));
-                0..1
-            }
-        };
-        let dynamic = (elements.len() > 1).then_some(index);
-        (elements.map(move |element| Slot { set, binding, element }), dynamic)
+        let candidates = Candidates::of(b.shader(), descriptor, self.options, &mut self.error);
+        (candidates.slots(), candidates.index)
     }
 
     /// What the driver says about a descriptor.
@@ -200,9 +182,6 @@ impl Lowerer<'_> {
         b.emit(Op::Native(Native { code: Code::Lookup as u16, detail, effect, divergent }), ty, args)
     }
 }
-
-/// Dynamic indexing costs code for every element.
-const MAX_DYNAMIC_DESCRIPTORS: u32 = 256;
 
 /// The top bits of the second payload word that hold the local index.
 fn index_bits(b: &Builder) -> u32 {

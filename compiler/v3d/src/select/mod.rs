@@ -19,7 +19,7 @@ use plan::Plan;
 
 pub use arithmetic::plain_op;
 use smallvec::SmallVec;
-use triskel_backend::machine::{Class, Operand, Phi, Program, Rules, Virtual};
+use triskel_backend::machine::{Class, Operand, Program, Rules, Virtual};
 use triskel_backend::skeleton::Skeleton;
 use triskel_ir::{self as ir, Block, Exit, Scope, Shader, Type, Value};
 use triskel_v3d::Version;
@@ -115,24 +115,16 @@ impl Selector<'_> {
             self.block = skeleton.edge_end(block, edge);
             let data = &shader.blocks[target];
             let from = data.predecessors.binary_search(&block).expect("an edge is listed at both ends");
-            let target = skeleton.block(target);
-            let place = self.program.blocks[target].predecessors(Class::Vector).binary_search(&self.block);
-            let place = place.expect("the skeleton has every edge");
             let phis: SmallVec<[Value; 16]> =
                 data.phis.iter().copied().filter(|&phi| self.plan.is_emitted(phi)).collect();
             for (index, phi) in phis.into_iter().enumerate() {
-                if index == self.program.blocks[target].phis.len() {
-                    let def = self.register(phi);
-                    self.program.blocks[target]
-                        .phis
-                        .push(Phi { def, args: smallvec::smallvec![None; data.predecessors.len()] });
-                }
+                let def = self.register(phi);
                 let arg = shader.args(phi)[from];
                 let register = (shader.op(arg) != ir::Op::Undef).then(|| match self.word(arg) {
                     Some(word) => self.load_word(word),
                     None => self.register(arg),
                 });
-                self.program.blocks[target].phis[index].args[place] = register;
+                self.program.set_phi_operand((self.block, skeleton.block(target)), index, def, register);
             }
         }
     }
