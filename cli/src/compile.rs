@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
+use serde_json::Number;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
-use triskel_compiler::{Device, Fallback, Options, Source};
+use triskel_compiler::{Device, Fallback, Options, Source, Statistic};
 use walkdir::WalkDir;
 
 const MAGIC: u32 = 0x0723_0203;
@@ -46,7 +47,7 @@ struct Code {
     milliseconds: f64,
     strategy: String,
     #[serde(serialize_with = "as_map")]
-    statistics: Vec<(String, u64)>,
+    statistics: Vec<(String, Number)>,
     fallbacks: Vec<Fallback>,
     #[serde(skip_serializing_if = "Option::is_none")]
     assembly: Option<String>,
@@ -124,11 +125,21 @@ fn compile(device: Device, source: &Source, options: &Options, with_assembly: bo
     let code = Code {
         milliseconds: started.elapsed().as_micros() as f64 / 1e3,
         strategy: program.strategy.to_string(),
-        statistics: program.statistics.iter().map(|statistic| (statistic.name.to_string(), statistic.value)).collect(),
+        statistics: program
+            .statistics
+            .iter()
+            .map(|statistic| (statistic.name.to_string(), number(statistic)))
+            .collect(),
         assembly: with_assembly.then(|| triskel_compiler::disassemble(device, &program)),
         fallbacks: program.fallbacks,
     };
     Report { code: Some(code), ..Report::default() }
+}
+
+/// A fraction gets two decimals.
+fn number(statistic: &Statistic) -> Number {
+    let rounded = statistic.fraction().and_then(|fraction| Number::from_f64((fraction * 100.0).round() / 100.0));
+    rounded.unwrap_or_else(|| statistic.value.into())
 }
 
 impl Report {
@@ -148,7 +159,7 @@ impl Report {
         let Some(code) = &self.code else { return Ok(()) };
         writeln!(out, "{title}: {:.2} ms, strategy \"{}\"", code.milliseconds, code.strategy)?;
         for (name, value) in &code.statistics {
-            writeln!(out, "  {name:24} {value:>8}")?;
+            writeln!(out, "  {name:24} {:>8}", value.to_string())?;
         }
         for Fallback { strategy, reason } in &code.fallbacks {
             writeln!(out, "  fell back from \"{strategy}\": {reason}")?;
@@ -157,6 +168,6 @@ impl Report {
     }
 }
 
-fn as_map<S: serde::Serializer>(pairs: &[(String, u64)], serializer: S) -> Result<S::Ok, S::Error> {
+fn as_map<S: serde::Serializer>(pairs: &[(String, Number)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }

@@ -159,8 +159,11 @@ pub fn statistics(
     out.list_into(count, object!(info.pipeline).statistics(), |out, statistic| {
         out.name = c_text(&statistic.name);
         out.description = c_text(&statistic.description);
-        out.format = vk::PipelineExecutableStatisticFormatKHR::UINT64;
-        out.value = vk::PipelineExecutableStatisticValueKHR { u64: statistic.value };
+        use vk::{PipelineExecutableStatisticFormatKHR as Format, PipelineExecutableStatisticValueKHR as Value};
+        (out.format, out.value) = match statistic.fraction() {
+            Some(f64) => (Format::FLOAT64, Value { f64 }),
+            None => (Format::UINT64, Value { u64: statistic.value }),
+        };
     })
 }
 

@@ -23,6 +23,7 @@ pub struct Gpu {
 pub struct Executable {
     /// The name of the strategy that gave the code.
     pub strategy: String,
+    /// Fractions are rounded up.
     pub statistics: Vec<(String, u64)>,
     /// The strategies that failed, each with its reason.
     pub fallbacks: Vec<(String, String)>,
@@ -88,6 +89,9 @@ impl Gpu {
             let name = text(statistic.name_as_c_str());
             match name.strip_prefix("Fallback from ") {
                 Some(strategy) => executable.fallbacks.push((strategy.into(), text(statistic.description_as_c_str()))),
+                None if statistic.format == vk::PipelineExecutableStatisticFormatKHR::FLOAT64 => {
+                    executable.statistics.push((name, unsafe { statistic.value.f64 }.ceil() as u64));
+                }
                 None => executable.statistics.push((name, unsafe { statistic.value.u64 })),
             }
         }

@@ -35,6 +35,8 @@ pub struct Statistic {
     pub name: Cow<'static, str>,
     pub description: Cow<'static, str>,
     pub value: u64,
+    /// Makes it a fraction: `value` over this.
+    pub divisor: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,7 +61,15 @@ pub enum Error {
 
 impl Statistic {
     pub fn new(name: &'static str, description: &'static str, value: u64) -> Statistic {
-        Statistic { name: name.into(), description: description.into(), value }
+        Statistic { name: name.into(), description: description.into(), value, divisor: None }
+    }
+
+    pub fn per(self, divisor: u32) -> Statistic {
+        Statistic { divisor: Some(divisor), ..self }
+    }
+
+    pub fn fraction(&self) -> Option<f64> {
+        self.divisor.map(|divisor| self.value as f64 / f64::from(divisor))
     }
 }
 

@@ -105,6 +105,7 @@ impl Pipeline {
             name: format!("Fallback from {}", fallback.strategy).into(),
             description: fallback.reason.clone().into(),
             value,
+            divisor: None,
         });
         program.statistics.iter().cloned().chain(fallbacks)
     }
