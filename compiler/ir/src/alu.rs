@@ -6,7 +6,7 @@ use strum::{EnumIter, EnumString, IntoStaticStr};
 macro_rules! alu_table {
     ($($(#[$doc:meta])* $name:ident $method:ident($($operand:ident: $arg:ident),+) -> $result:ident;)+) => {
         /// No operation traps: division by zero gives some word, and shifts take their count modulo 32.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, EnumString, IntoStaticStr)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, EnumIter, EnumString, IntoStaticStr)]
         #[strum(serialize_all = "lowercase")]
         pub enum Alu {
             $($(#[$doc])* $name,)+
@@ -39,6 +39,7 @@ macro_rules! alu_table {
 }
 
 alu_table! {
+    #[default]
     IAdd iadd(x: Word, y: Word) -> Word;
     ISub isub(x: Word, y: Word) -> Word;
     IMul imul(x: Word, y: Word) -> Word;
@@ -148,10 +149,10 @@ impl Alu {
             || matches!(self, FRcp | FSqrt | FRsqrt | FExp2 | FLog2 | FSin | FCos)
     }
 
-    /// The comparison that holds where this one does not. `FLt` and `FGe` are each other's only where there is no NaN.
+    /// The comparison that holds where this one does not. `FLt` and `FGe` have none, because of NaN.
     pub fn inverse(self) -> Option<Alu> {
         use Alu::*;
-        let pairs = [(IEq, INe), (ULt, UGe), (SLt, SGe), (FEq, FNe), (FLt, FGe)];
+        let pairs = [(IEq, INe), (ULt, UGe), (SLt, SGe), (FEq, FNe)];
         pairs.into_iter().find_map(|(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) })
     }
 

@@ -1,6 +1,6 @@
 //! Sampling, and every other use of an image or a texel buffer.
 
-use crate::{Atomic, Value};
+use crate::{Atomic, Type, Value};
 use strum::{EnumString, IntoStaticStr};
 
 /// The operands are those of [`ImageOperands`], in the order of its fields.
@@ -14,7 +14,8 @@ pub struct ImageAccess {
     pub flags: ImageFlags,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ImageAction {
     /// Gives four components, or one with a depth reference.
     Sample,
@@ -122,6 +123,14 @@ impl ImageAccess {
 
     pub fn writes(self) -> bool {
         matches!(self.action, ImageAction::Store | ImageAction::Atomic(_))
+    }
+
+    pub fn result_type(self) -> Type {
+        match self.action {
+            ImageAction::Store => Type::Void,
+            ImageAction::Atomic(_) | ImageAction::Levels | ImageAction::Samples => Type::Word,
+            _ => Type::Tuple,
+        }
     }
 
     pub fn operands(self, mut args: &[Value]) -> ImageOperands<'_> {

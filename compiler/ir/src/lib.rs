@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod alu;
+mod bounds;
 mod builder;
 mod dominators;
 mod evaluate;
@@ -13,11 +14,16 @@ mod image;
 mod memory;
 mod op;
 mod shader;
+mod text;
+mod validate;
 
 pub use alu::*;
+pub use bounds::Bounds;
 pub use builder::*;
 pub use dominators::*;
 pub use image::*;
 pub use memory::*;
 pub use op::*;
 pub use shader::*;
+pub use text::ParseError;
+pub use validate::InvalidShader;

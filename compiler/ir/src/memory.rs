@@ -1,5 +1,6 @@
 //! Loads, stores, atomics and barriers.
 
+use crate::Type;
 use strum::{EnumString, IntoStaticStr};
 
 /// Every access names its place with two operands, `(base, byte offset)`.
@@ -60,12 +61,18 @@ impl Access {
         let flags = if read_only { AccessFlags::READ_ONLY } else { AccessFlags::empty() };
         Access { space, bytes: 4, count: 1, align: 4, misalignment: 0, flags }
     }
+
+    /// What a load gives.
+    pub fn result_type(self) -> Type {
+        if self.count == 1 { Type::Word } else { Type::Tuple }
+    }
 }
 
 /// Each gives the value that the memory held before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Atomic {
+    #[default]
     Add,
     UMin,
     UMax,
@@ -77,6 +84,12 @@ pub enum Atomic {
     Exchange,
     /// Has two data operands: the value to compare with, then the one to store.
     CompareExchange,
+}
+
+impl Atomic {
+    pub fn data_operands(self) -> usize {
+        1 + usize::from(self == Atomic::CompareExchange)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]

@@ -54,7 +54,8 @@ pub enum Op {
 }
 
 /// A word that tells an invocation where it is. The number is the axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Builtin {
     LocalInvocationIndex,
     LocalInvocationId(u8),
@@ -66,7 +67,8 @@ pub enum Builtin {
 }
 
 /// An exchange between the active lanes of a subgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Subgroup {
     /// True in the first active lane.
     Elect,

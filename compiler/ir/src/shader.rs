@@ -227,6 +227,9 @@ impl Inst {
 }
 
 impl Interface {
+    /// The most workgroups along an axis that any device offers, counting a dispatch's base.
+    pub const MAX_WORKGROUP_COUNT: u32 = 65535;
+
     pub fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()
     }

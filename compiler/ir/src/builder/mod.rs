@@ -5,12 +5,13 @@
 
 mod control;
 mod finish;
+mod rules;
 mod variables;
 
 pub use control::Label;
 pub use variables::Variable;
 
-use crate::{Alu, Block, Dominators, Effect, Interface, Local, Op, Path, PathData, Shader, Type, Value};
+use crate::{Alu, Block, Bounds, Dominators, Effect, Interface, Local, Op, Path, PathData, Shader, Type, Value};
 use control::Control;
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashTable;
@@ -27,6 +28,9 @@ pub struct Builder {
     /// The latest instance of each computation that may be reused, and its hash.
     numbered: HashTable<(Value, u32)>,
     exact: bool,
+    basic_only: bool,
+    /// How many rules are being applied, one inside another.
+    rule_depth: u8,
 }
 
 /// What the builder knows about a value.
@@ -35,6 +39,7 @@ struct Note {
     block: Block,
     /// The value itself, unless it is a phi that turned out to equal another.
     alias: Value,
+    bounds: Bounds,
 }
 
 /// A value, or a literal that stands for a constant.
@@ -64,6 +69,8 @@ impl Builder {
             notes: PrimaryMap::with_capacity(values),
             numbered: HashTable::with_capacity(values),
             exact: false,
+            basic_only: false,
+            rule_depth: 0,
         };
         builder.start_block(Default::default());
         builder
@@ -88,6 +95,22 @@ impl Builder {
     #[inline]
     pub fn exact(&self) -> bool {
         self.exact
+    }
+
+    /// From now on, rules bring in only operations that every target has, so that they undo no lowering: integer
+    /// addition, subtraction, logic, shifts, minimum and maximum, `FAdd`, `FSub`, `FMul`, comparisons and `Select`.
+    pub fn keep_to_basic_operations(&mut self) {
+        self.basic_only = true;
+    }
+
+    #[inline]
+    pub fn bounds(&self, value: Value) -> Bounds {
+        self.notes[value].bounds
+    }
+
+    /// States what holds for `value` wherever it is used.
+    pub fn assume(&mut self, value: Value, bounds: Bounds) {
+        self.notes[value].bounds = self.bounds(value).intersection(bounds);
     }
 
     pub fn constant(&mut self, bits: u32) -> Value {
@@ -137,7 +160,8 @@ impl Builder {
         if op.commutes() && self.out_of_order(all[0], all[1]) {
             all.swap(0, 1);
         }
-        self.number(Op::Alu(op), op.result_type(), &all[..args.len()])
+        let args = &all[..args.len()];
+        self.simplify(op, all).unwrap_or_else(|| self.compute(Op::Alu(op), op.result_type(), args))
     }
 
     /// Adds any instruction but a phi, or finds one that its effect allows to stand for it.
@@ -148,7 +172,7 @@ impl Builder {
             _ if !self.reachable() => self.undef(ty),
             Op::Extract(_) if self.shader.op(args[0]) == Op::Undef => self.undef(ty),
             _ if matches!(op.effect(), Effect::Reads | Effect::Writes) => self.append(op, ty, args),
-            _ => self.number(op, ty, args),
+            _ => self.compute(op, ty, args),
         }
     }
 
@@ -188,6 +212,13 @@ impl Builder {
             value = self.notes[value].alias;
         }
         value
+    }
+
+    /// Gives zero for an instruction whose bounds allow nothing else.
+    #[inline]
+    fn compute(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = self.number(op, ty, args);
+        if self.bounds(value).max == 0 { self.constant(0) } else { value }
     }
 
     /// Reuses an equal instruction that has always run by now, or else adds this one.
@@ -236,7 +267,9 @@ impl Builder {
     #[inline]
     fn create(&mut self, op: Op, ty: Type, args: &[Value], block: Block) -> Value {
         let value = self.shader.create(op, ty, self.is_exact(op), args);
-        self.notes.push(Note { block, alias: value })
+        let operand = |index: usize| (self.bounds(args[index]), self.shader.constant(args[index]));
+        let bounds = Bounds::of(op, &self.shader.interface, operand);
+        self.notes.push(Note { block, alias: value, bounds })
     }
 }
 

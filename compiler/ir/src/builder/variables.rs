@@ -5,7 +5,7 @@
 //! asks its predecessors. So the work goes with the number of phis that are read, not with the number of blocks.
 
 use super::Builder;
-use crate::{Block, Op, Type, Value};
+use crate::{Block, Bounds, Op, Type, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -65,6 +65,14 @@ impl Builder {
         let value = self.at_end(variable, self.current_block());
         self.complete_phis();
         self.resolve(value)
+    }
+
+    /// Like `get`, for a variable that each iteration of the open loops sets before it comes here.
+    pub fn get_fresh(&mut self, variable: Variable) -> Value {
+        match self.variables.data[variable].assignments.last() {
+            Some(&(block, value)) if self.dominators.dominates(block, self.current_block()) => self.resolve(value),
+            _ => self.get(variable),
+        }
     }
 
     pub(super) fn complete_loop_phis(&mut self) {
@@ -157,7 +165,7 @@ impl Builder {
                 if wanted.len() > waiting {
                     continue;
                 }
-                self.only_value(&operands, None, block).unwrap_or_else(|| self.phi(variable, block, &operands))
+                self.only_value(&operands, None, block).unwrap_or_else(|| self.join_phi(variable, block, &operands))
             };
             self.variables.at_start.insert((variable, block), value);
             wanted.pop();
@@ -182,6 +190,13 @@ impl Builder {
             None => self.variables.incomplete.push((variable, phi)),
         }
         Some(phi)
+    }
+
+    fn join_phi(&mut self, variable: Variable, block: Block, operands: &[Value]) -> Value {
+        let phi = self.phi(variable, block, operands);
+        let bounds = operands.iter().map(|&operand| self.bounds(operand)).reduce(Bounds::union);
+        self.notes[phi].bounds = bounds.unwrap_or(Bounds::ANY);
+        phi
     }
 
     fn phi(&mut self, variable: Variable, block: Block, operands: &[Value]) -> Value {
