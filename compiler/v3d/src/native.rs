@@ -1,6 +1,6 @@
 //! The operations that lowering brings into the IR, and how they are masked.
 
-use triskel_backend::flow::Masking;
+use triskel_backend::flow::{Flow, Masking};
 use triskel_ir::{Builder, Effect, Native, Op, Shader, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
@@ -44,8 +44,8 @@ impl Code {
 /// Lookups take the mask into their predicate, and subgroup operations as a last operand.
 pub struct Masks;
 
-/// A branch and its delay slots cost about as much as this many operations.
-const BRANCH_COST: usize = 12;
+/// A branch takes four instructions every time, and saves these operations only when no lane needs them.
+const BRANCH_COST: usize = 20;
 
 impl Masking for Masks {
     fn emit(&self, b: &mut Builder, op: Op, ty: Type, args: &[Value], mask: Value) -> Value {
@@ -66,12 +66,14 @@ impl Masking for Masks {
         Code::Agreed.emit(b, &[mask, condition])
     }
 
-    fn runs_empty(&self, shader: &Shader, body: &[Value]) -> bool {
-        // A load may go through `unifa`, which no mask stops.
-        let harmless = |&value: &Value| match shader.op(value) {
-            Op::Native(native) if native.effect == Effect::Writes => shader.ty(value) == Type::Void,
-            op => op.effect() == Effect::Pure,
+    fn runs_empty(&self, shader: &Shader, flow: &Flow, body: &[Value]) -> bool {
+        let cost = |&value: &Value| match shader.op(value) {
+            Op::Extract(_) => Some(0),
+            // A uniform load may go through `unifa`, which no mask stops.
+            Op::Native(Native { effect: Effect::ReadsConstant, .. }) if !flow.is_divergent(value) => None,
+            Op::Native(native) if native.effect != Effect::Pure => Some(shader.args(value).len()),
+            op => (op.effect() == Effect::Pure).then_some(1),
         };
-        body.len() <= BRANCH_COST && body.iter().all(harmless)
+        body.iter().map(cost).sum::<Option<usize>>().is_some_and(|total| total <= BRANCH_COST)
     }
 }

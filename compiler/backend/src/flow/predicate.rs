@@ -24,7 +24,7 @@ pub trait Masking {
     /// A branch condition that the lanes in `mask` agree on, whatever the others hold.
     fn agreed(&self, b: &mut Builder, condition: Value, mask: Value) -> Value;
     /// Whether running these instructions with no active lane is harmless, and cheaper than a branch around them.
-    fn runs_empty(&self, shader: &Shader, body: &[Value]) -> bool;
+    fn runs_empty(&self, shader: &Shader, flow: &Flow, body: &[Value]) -> bool;
 }
 
 pub fn predicate(shader: &Shader, flow: &Flow, masking: &impl Masking) -> Shader {
@@ -173,7 +173,7 @@ impl<M: Masking> Predicator<'_, M> {
     fn may_run_empty(&self, block: Block) -> bool {
         let here = self.flow.blocks[block];
         matches!(self.shader.blocks[block].exit, Exit::Jump(target) if here.next_wait.is_some_and(|wait| wait <= target))
-            && self.masking.runs_empty(self.shader, self.shader.body(block))
+            && self.masking.runs_empty(self.shader, self.flow, self.shader.body(block))
     }
 
     fn copy_body(&mut self, block: Block, mask: Value) {
