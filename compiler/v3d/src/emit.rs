@@ -1,7 +1,7 @@
 //! Takes an allocated program to its bytes.
 
 use crate::expand::{ExpandedBlock, SpillArea, expand};
-use crate::link::{self, Exit, link};
+use crate::link::{self, Exit};
 use crate::machine::Op;
 use crate::pack::pack;
 use crate::statistics::statistics;
@@ -28,18 +28,19 @@ pub fn emit(version: Version, fitted: Fitted<Op, Context>) -> Program {
     let switches = start_final_section(&mut blocks);
 
     let reserved = spills.map_or(0, |area| 1 << area.base);
-    let packed =
+    let blocks =
         blocks.into_iter().zip(&program.blocks).zip(&allocation.live_out).map(|((expanded, block), live_out)| {
             let live_out = live_out.iter().fold(reserved, |all, register| all | 1 << register);
-            let live_in = expanded.steps.iter().rev().fold(live_out, |live, step| live & !step.writes() | step.reads());
             let exit = match (block.successors(Class::Vector), expanded.branch) {
                 (&[first, second], Some(condition)) => Exit::Branch(condition, [first, second]),
                 (&[target], _) => Exit::Jump(target),
-                _ => Exit::End { storing },
+                _ => Exit::End,
             };
-            link::Block { code: pack(version, expanded.steps, live_out), exit, live_in }
+            link::Block { steps: expanded.steps, exit, live_out }
         });
-    let linked = link(packed.collect());
+    let runs = link::runs(blocks.collect()).into_iter();
+    let packed: Vec<_> = runs.map(|run| (run.first, pack(version, run.steps, run.live_out))).collect();
+    let linked = link::link(&packed, storing);
 
     let encode =
         |instruction: &qpu::Instruction| instruction.encode(version).expect("the packer has encoded it before");

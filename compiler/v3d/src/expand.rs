@@ -300,7 +300,6 @@ impl Expander<'_> {
 
     fn switch(&mut self) {
         self.steps.push(Step::Switch { last: false });
-        self.known.flags = None;
     }
 
     fn barrier(&mut self, workgroup: bool) {

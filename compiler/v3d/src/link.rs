@@ -1,15 +1,20 @@
-//! Joins packed blocks into a program: branches and their delay slots, the program's end, and the uniform stream.
+//! Lays blocks out as runs of steps to pack, and joins the packed runs into a program with its uniform stream.
+//!
+//! A run has one entry but may have many exits: a block that only the one before it falls into is packed together with
+//! that, so its first operations can fill the delay slots of the branch between them.
 
-use crate::pack::{Bundle, PackedBlock, UNIFA_DELAY};
+use crate::pack::Bundle;
+use crate::steps::{Leave, Step};
 use crate::words::Word;
-use triskel_v3d::qpu::{BRANCH_DELAY_SLOTS, Branch, BranchCondition, BranchLanes, Instruction, Magic, Op, Operation};
-use triskel_v3d::qpu::{Dest, FlagWrite, SWITCH_DELAY_SLOTS, Signals};
+use triskel_v3d::qpu::{
+    Alu, Branch, BranchCondition, BranchLanes, FlagWrite, Instruction, Op, SWITCH_DELAY_SLOTS, Signals,
+};
 
 pub struct Block {
-    pub code: PackedBlock,
+    pub steps: Vec<Step>,
     pub exit: Exit,
-    /// The registers that hold a value as the block starts, a bit for each.
-    pub live_in: u64,
+    /// The registers that hold a value as the block ends, a bit for each.
+    pub live_out: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -17,10 +22,14 @@ pub enum Exit {
     Jump(usize),
     /// To the first block if the condition holds.
     Branch(BranchCondition, [usize; 2]),
-    /// Waits for stores first, if there may be any.
-    End {
-        storing: bool,
-    },
+    End,
+}
+
+pub struct Run {
+    /// The block that it starts with.
+    pub first: usize,
+    pub steps: Vec<Step>,
+    pub live_out: u64,
 }
 
 pub struct Linked {
@@ -28,67 +37,94 @@ pub struct Linked {
     pub stream: Vec<Word>,
 }
 
-/// A branch whose target is not known yet.
-struct Jump {
-    instruction: usize,
-    word: usize,
-    condition: BranchCondition,
-    target: usize,
-}
-
-struct Linker {
-    linked: Linked,
-    jumps: Vec<Jump>,
-}
-
-pub fn link(mut blocks: Vec<Block>) -> Linked {
+pub fn runs(mut blocks: Vec<Block>) -> Vec<Run> {
     let kept = skip_empty_blocks(&mut blocks);
-    let size = blocks.iter().map(|block| block.code.bundles.len() + BRANCH_DELAY_SLOTS).sum();
-    let mut linker =
-        Linker { linked: Linked { instructions: Vec::with_capacity(size), stream: Vec::new() }, jumps: Vec::new() };
-    let mut starts = vec![(0, 0); blocks.len()];
+    let needs: Vec<(u64, bool)> = blocks.iter().map(|block| (block.live_in(), block.may_read_flags())).collect();
     let mut entries = vec![0; blocks.len()];
     kept.iter().flat_map(|&index| blocks[index].exit.targets()).for_each(|&target| entries[target] += 1);
-    // How many of the block's first instructions have already run, in the delay slots of the branch before it.
-    let mut taken = 0;
+    let leave = |condition, target: usize| {
+        Step::Leave(Leave { condition, target, live: needs[target].0, keeps_flags: needs[target].1 })
+    };
+
+    let mut runs: Vec<Run> = Vec::new();
+    let mut continues = false;
     for (position, &index) in kept.iter().enumerate() {
-        let next = kept.get(position + 1).copied();
-        starts[index] = (linker.linked.instructions.len(), linker.linked.stream.len());
-        let code = &blocks[index].code;
-        let (bundles, settled) = (&code.bundles[taken..], code.settled.saturating_sub(taken));
-        taken = 0;
-        match blocks[index].exit {
-            Exit::Jump(target) if Some(target) == next => linker.append(bundles),
-            Exit::Jump(target) => {
-                _ = linker.branch(bundles, after_switches(bundles), BranchCondition::Always, target, &[])
+        let (next, block) = (kept.get(position + 1).copied(), &mut blocks[index]);
+        if !continues {
+            runs.push(Run { first: index, steps: Vec::new(), live_out: 0 });
+        }
+        let run = runs.last_mut().expect("the first block starts a run");
+        run.steps.append(&mut block.steps);
+        let onward = match block.exit {
+            Exit::Jump(target) => Some(target),
+            Exit::Branch(condition, [first, second]) if Some(first) == next => {
+                let opposite =
+                    if condition == BranchCondition::AnyA { BranchCondition::AllNa } else { BranchCondition::AllA };
+                run.steps.push(leave(opposite, second));
+                Some(first)
             }
             Exit::Branch(condition, [first, second]) => {
-                let (condition, away, stay) =
-                    if Some(first) == next { (opposite(condition), second, first) } else { (condition, first, second) };
-                let falls_through = Some(stay) == next;
-                let spare = if falls_through && entries[stay] == 1 {
-                    harmless_start(&blocks[stay], &blocks[away])
-                } else {
-                    &[]
-                };
-                taken = linker.branch(bundles, settled, condition, away, spare);
-                if !falls_through {
-                    linker.branch(&[], 0, BranchCondition::Always, stay, &[]);
-                }
+                run.steps.push(leave(condition, first));
+                Some(second)
             }
-            Exit::End { storing } => linker.end(bundles, storing),
-        }
+            Exit::End => None,
+        };
+        run.steps.extend(onward.filter(|_| onward != next).map(|target| leave(BranchCondition::Always, target)));
+        run.live_out = onward.map_or(0, |target| needs[target].0);
+        continues = onward == next && next.is_some_and(|next| entries[next] == 1);
     }
-    let Linker { mut linked, jumps } = linker;
-    for Jump { instruction, word, condition, target } in jumps {
-        let (code_start, stream_start) = starts[target];
+    runs
+}
+
+/// Takes the packed runs with their first blocks. The program ends after the last, once any stores have.
+pub fn link(runs: &[(usize, Vec<Bundle>)], storing: bool) -> Linked {
+    let mut starts = vec![(0, 0); runs.last().map_or(0, |(first, _)| first + 1)];
+    let mut size = (0, 0);
+    for (first, bundles) in runs {
+        starts[*first] = size;
+        size = (
+            size.0 + bundles.len(),
+            size.1 + bundles.iter().filter(|it| it.word.is_some() || it.exit.is_some()).count(),
+        );
+    }
+    let mut instructions = Vec::with_capacity(size.0 + 1 + SWITCH_DELAY_SLOTS);
+    let mut stream = Vec::with_capacity(size.1);
+    for bundle in runs.iter().flat_map(|(_, bundles)| bundles) {
+        let Some((condition, target)) = bundle.exit else {
+            instructions.push(Instruction::Alu(bundle.alu));
+            stream.extend(bundle.word);
+            continue;
+        };
+        let (code_start, stream_start) = starts[target as usize];
         // The lanes that pad a thread hold garbage, and have no say.
         let lanes = if condition == BranchCondition::Always { BranchLanes::All } else { BranchLanes::LivePixels };
-        linked.instructions[instruction] =
-            Instruction::Branch(Branch { lanes, ..Branch::relative(condition, instruction, code_start) });
-        linked.stream[word] = Word::Constant((4 * (stream_start as i32 - word as i32 - 1)) as u32);
+        instructions
+            .push(Instruction::Branch(Branch { lanes, ..Branch::relative(condition, instructions.len(), code_start) }));
+        stream.push(Word::Constant((4 * (stream_start as i32 - stream.len() as i32 - 1)) as u32));
     }
-    linked
+    let mut end = Alu { signals: Signals::THRSW, ..Alu::NOP };
+    if storing {
+        end.add.op = Op::Tmuwt;
+    }
+    instructions.push(Instruction::Alu(end));
+    instructions.extend([Instruction::NOP; SWITCH_DELAY_SLOTS]);
+    Linked { instructions, stream }
+}
+
+impl Block {
+    fn live_in(&self) -> u64 {
+        self.steps.iter().rev().fold(self.live_out, |live, step| live & !step.writes() | step.reads())
+    }
+
+    /// Whether the block, or one after it, may count on the flags that it is entered with.
+    fn may_read_flags(&self) -> bool {
+        let verdict = |step: &Step| match step {
+            Step::Alu(alu) if alu.reads_flags() => Some(true),
+            Step::Alu(alu) if alu.flags != FlagWrite::None => Some(false),
+            _ => None,
+        };
+        self.steps.iter().find_map(verdict).unwrap_or(!matches!(self.exit, Exit::End))
+    }
 }
 
 impl Exit {
@@ -96,13 +132,9 @@ impl Exit {
         match self {
             Exit::Jump(target) => std::slice::from_ref(target),
             Exit::Branch(_, targets) => targets,
-            Exit::End { .. } => &[],
+            Exit::End => &[],
         }
     }
-}
-
-fn opposite(condition: BranchCondition) -> BranchCondition {
-    if condition == BranchCondition::AnyA { BranchCondition::AllNa } else { BranchCondition::AllA }
 }
 
 /// Leads edges past the blocks that only jump on, and returns the others.
@@ -112,7 +144,7 @@ fn skip_empty_blocks(blocks: &mut [Block]) -> Vec<usize> {
     for backward in [false, true] {
         for (index, block) in blocks.iter().enumerate().skip(1).rev() {
             match block.exit {
-                Exit::Jump(target) if block.code.bundles.is_empty() && backward == (target <= index) => {
+                Exit::Jump(target) if block.steps.is_empty() && backward == (target <= index) => {
                     ends[index] = ends[target]
                 }
                 _ => {}
@@ -125,80 +157,8 @@ fn skip_empty_blocks(blocks: &mut [Block]) -> Vec<usize> {
             Exit::Jump(target) => Exit::Jump(end(target)),
             Exit::Branch(_, [first, second]) if end(first) == end(second) => Exit::Jump(end(first)),
             Exit::Branch(condition, targets) => Exit::Branch(condition, targets.map(end)),
-            Exit::End { .. } => block.exit,
+            Exit::End => Exit::End,
         };
     }
     (0..blocks.len()).filter(|&block| ends[block] == block).collect()
-}
-
-fn fits_delay_slot(bundle: &Bundle) -> bool {
-    bundle.word.is_none() && !bundle.alu.signals.contains(Signals::THRSW) && !bundle.alu.writes(Magic::Unifa)
-}
-
-/// The first position at which no switch is under way or to come.
-fn after_switches(bundles: &[Bundle]) -> usize {
-    let last = bundles.iter().rposition(|bundle| bundle.alu.signals.contains(Signals::THRSW));
-    last.map_or(0, |last| (last + 1 + SWITCH_DELAY_SLOTS).min(bundles.len()))
-}
-
-/// The first instructions of `block` that may also run on the way to `other`.
-fn harmless_start<'a>(block: &'a Block, other: &Block) -> &'a [Bundle] {
-    let harmless = |bundle: &&Bundle| {
-        let alu = &bundle.alu;
-        let pure = |operation: &Operation| {
-            operation.flags == FlagWrite::None && !matches!(operation.op, Op::Multop | Op::Tmuwt)
-        };
-        let unseen = |dest| match dest {
-            Dest::Rf(register) => other.live_in >> register & 1 == 0,
-            dest => dest.magic().is_none(),
-        };
-        alu.signals.is_empty() && alu.operations().into_iter().all(pure) && alu.dests().into_iter().all(unseen)
-    };
-    let bundles = &block.code.bundles;
-    &bundles[..bundles.iter().take(BRANCH_DELAY_SLOTS).take_while(harmless).count()]
-}
-
-impl Linker {
-    fn append(&mut self, bundles: &[Bundle]) {
-        self.linked.instructions.extend(bundles.iter().map(|bundle| Instruction::Alu(bundle.alu)));
-        self.linked.stream.extend(bundles.iter().filter_map(|bundle| bundle.word));
-    }
-
-    /// Appends `bundles` with a branch as far up among them as can be, but not before `earliest`. Delay slots that
-    /// they leave empty are filled from `spare`; returns how many were.
-    fn branch(
-        &mut self,
-        bundles: &[Bundle],
-        earliest: usize,
-        condition: BranchCondition,
-        target: usize,
-        spare: &[Bundle],
-    ) -> usize {
-        let fits = |&position: &usize| {
-            let mut before = bundles[position.saturating_sub(UNIFA_DELAY)..position].iter();
-            bundles[position..].iter().all(fits_delay_slot) && !before.any(|bundle| bundle.alu.writes(Magic::Unifa))
-        };
-        let first = earliest.max(bundles.len().saturating_sub(BRANCH_DELAY_SLOTS));
-        let (before, slots) = bundles.split_at((first..bundles.len()).find(fits).unwrap_or(bundles.len()));
-        self.append(before);
-        let Linked { instructions, stream } = &mut self.linked;
-        self.jumps.push(Jump { instruction: instructions.len(), word: stream.len(), condition, target });
-        instructions.push(Instruction::NOP);
-        stream.push(Word::Constant(0));
-        let spare = &spare[..spare.len().min(BRANCH_DELAY_SLOTS - slots.len())];
-        self.append(slots);
-        self.append(spare);
-        self.append(&[Bundle::NOP; BRANCH_DELAY_SLOTS][slots.len() + spare.len()..]);
-        spare.len()
-    }
-
-    fn end(&mut self, bundles: &[Bundle], storing: bool) {
-        let mut tail = [Bundle::NOP; 1 + SWITCH_DELAY_SLOTS];
-        tail[0].alu.signals = Signals::THRSW;
-        if storing {
-            tail[0].alu.add.op = Op::Tmuwt;
-        }
-        self.append(bundles);
-        self.append(&tail);
-    }
 }

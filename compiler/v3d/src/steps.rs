@@ -1,7 +1,7 @@
 //! What single operations and signals a block needs, in an order that works, before they are packed.
 
 use crate::words::Word;
-use triskel_v3d::qpu::{Condition, Dest, FlagWrite, Magic, Op, Pack, Signals, Unpack};
+use triskel_v3d::qpu::{BranchCondition, Condition, Dest, FlagWrite, Magic, Op, Pack, Signals, Unpack};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -12,10 +12,22 @@ pub enum Step {
         dest: Dest,
         word: Option<Word>,
     },
-    /// A thread switch, which loses the flags and accumulators. The last one starts the program's final section.
+    /// A thread switch, which loses the accumulators. The last one starts the program's final section.
     Switch {
         last: bool,
     },
+    Leave(Leave),
+}
+
+/// A branch to a block.
+#[derive(Clone, Copy, Debug)]
+pub struct Leave {
+    pub condition: BranchCondition,
+    pub target: usize,
+    /// The registers that the target reads, a bit for each.
+    pub live: u64,
+    /// Whether it reads the flags.
+    pub keeps_flags: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +91,7 @@ impl Step {
         match *self {
             Step::Alu(alu) => alu.dest,
             Step::Signal { dest, .. } => dest,
-            Step::Switch { .. } => Dest::None,
+            Step::Switch { .. } | Step::Leave(_) => Dest::None,
         }
     }
 
@@ -90,7 +102,11 @@ impl Step {
 
     /// The registers whose contents matter to it, which include one that it writes in only some lanes.
     pub fn reads(&self) -> u64 {
-        let Step::Alu(alu) = self else { return 0 };
+        let alu = match self {
+            Step::Alu(alu) => alu,
+            Step::Leave(leave) => return leave.live,
+            _ => return 0,
+        };
         let kept = if alu.condition == Condition::Always { 0 } else { self.writes() };
         alu.args().fold(kept, |all, arg| if let Arg::Register(register) = arg { all | 1 << register } else { all })
     }

@@ -29,6 +29,7 @@ pub trait Masking {
 
 pub fn predicate(shader: &Shader, flow: &Flow, masking: &impl Masking) -> Shader {
     let mut b = Builder::new();
+    b.keep_to_basic_operations();
     *b.interface_mut() = shader.interface.clone();
     let blocks = shader.blocks.keys().map(|_| Gate { label: b.label(), lanes: b.variable(Type::Bool) });
     let gates = blocks.collect();

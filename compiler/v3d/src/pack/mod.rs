@@ -1,10 +1,11 @@
-//! Packs a block's steps into instructions.
+//! Packs a run of steps into instructions.
 //!
 //! Each step goes, in turn, into the earliest instruction that its dependences allow and that has room for it. Later
 //! steps thus fill the second ALU, the signal field and the delay slots that earlier ones left, with no dependence
 //! graph. Two things are decided only here, where they can be made to fit: which instruction loads a word from the
 //! stream for an operand (`stream`), and on 4.2 which values bypass the two read ports in an accumulator (`rename`).
 
+mod control;
 mod forward;
 mod rename;
 mod stream;
@@ -14,12 +15,12 @@ use crate::words::Word;
 use rename::Renamer;
 use triskel_v3d::Version;
 use triskel_v3d::qpu::{Alu, Class, Dest, FlagWrite, Magic, Op, Operand, Operation, Signals, Source, Unit};
-use triskel_v3d::qpu::{Condition, SWITCH_DELAY_SLOTS};
+use triskel_v3d::qpu::{BranchCondition, Condition};
 
 /// How many instructions back a step looks for room.
 const WINDOW: usize = 24;
 /// The instructions between a write of `unifa` and the first load through it.
-pub const UNIFA_DELAY: usize = 3;
+const UNIFA_DELAY: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Bundle {
@@ -28,14 +29,19 @@ pub struct Bundle {
     pub word: Option<Word>,
     /// An operand is the word that the last `ldunif` loaded.
     reads_stream: bool,
-    /// 1 for the `thrsw`, and 2 or 3 for its delay slots.
-    switch_slot: u8,
+    /// A branch, to a block. It is then no ALU instruction.
+    pub exit: Option<(BranchCondition, u32)>,
+    delay: Delay,
 }
 
-pub struct PackedBlock {
-    pub bundles: Vec<Bundle>,
-    /// The first position at which the flags are as the block leaves them, and no switch is under way.
-    pub settled: usize,
+/// An instruction's part in a switch or a branch.
+#[derive(Clone, Copy, PartialEq)]
+enum Delay {
+    None,
+    Switch,
+    FirstSwitchSlot,
+    LastSwitchSlot,
+    BranchSlot,
 }
 
 /// Something whose reads and writes keep their order.
@@ -62,28 +68,29 @@ struct Packer {
     version: Version,
     bundles: Vec<Bundle>,
     timings: [Timing; Resource::COUNT],
-    /// The first position after the last switch.
-    section: usize,
+    /// The first position after the delay slots of the last switch or branch.
+    settled: usize,
     renamer: Renamer,
 }
 
-/// `live_out` has a bit for each register that later blocks read.
-pub fn pack(version: Version, mut steps: Vec<Step>, live_out: u64) -> PackedBlock {
+/// `live_out` has a bit for each register that the next run reads.
+pub fn pack(version: Version, mut steps: Vec<Step>, live_out: u64) -> Vec<Bundle> {
     forward::forward_results(&mut steps, live_out);
     let mut packer = Packer {
         version,
         bundles: Vec::with_capacity(steps.len()),
         timings: [Timing::default(); Resource::COUNT],
-        section: 0,
+        settled: 0,
         renamer: Renamer::new(version, &steps, live_out),
     };
     for (index, step) in steps.iter().enumerate() {
         match *step {
             Step::Switch { last } => packer.switch(last),
+            Step::Leave(leave) => packer.leave(leave),
             _ => packer.place(index, step),
         }
     }
-    PackedBlock { settled: packer.section.max(packer.timing(Resource::Flags).readable), bundles: packer.bundles }
+    packer.bundles
 }
 
 impl Resource {
@@ -105,14 +112,21 @@ impl Resource {
 }
 
 impl Bundle {
-    pub const NOP: Bundle = Bundle { alu: Alu::NOP, word: None, reads_stream: false, switch_slot: 0 };
+    pub const NOP: Bundle = Bundle { alu: Alu::NOP, word: None, reads_stream: false, exit: None, delay: Delay::None };
 
     fn is_legal(&self, version: Version) -> bool {
         let alu = &self.alu;
         let uniforms = alu.uniforms_consumed() + usize::from(alu.signals.intersects(Signals::UNIFA_READS));
-        let disturbs_switch = (self.switch_slot > 0 && alu.writes(Magic::Unifa))
-            || (self.switch_slot > 1 && version == Version::V71 && alu.add.op.class() == Class::Sfu);
-        uniforms <= 1 && !disturbs_switch && alu.encode(version).is_ok() && alu.peripherals_combine(version)
+        let fits_delay = match self.delay {
+            Delay::None => self.exit.is_none(),
+            _ if alu.writes(Magic::Unifa) => false,
+            Delay::Switch => true,
+            Delay::FirstSwitchSlot | Delay::LastSwitchSlot => {
+                version == Version::V42 || alu.add.op.class() != Class::Sfu
+            }
+            Delay::BranchSlot => alu.uniforms_consumed() == 0,
+        };
+        uniforms <= 1 && fits_delay && alu.encode(version).is_ok() && alu.peripherals_combine(version)
     }
 
     fn with_signal(mut self, version: Version, signal: Signals, dest: Dest, word: Option<Word>) -> Option<Bundle> {
@@ -182,7 +196,7 @@ impl Packer {
             Step::Signal { signal: Signals::LDTMU, .. } => writes.push(TmuOutput),
             Step::Signal { signal: Signals::WRTMUC, .. } => writes.push(TmuConfig),
             Step::Signal { .. } => writes.push(Unifa),
-            Step::Switch { .. } => {}
+            Step::Switch { .. } | Step::Leave(_) => {}
         }
         match step.magic() {
             Some(Magic::Unifa) => writes.push(Unifa),
@@ -199,17 +213,14 @@ impl Packer {
         let earliest = (reads.iter().map(|&read| self.timing(read).readable))
             .chain(writes.iter().map(|&written| self.timing(written).writable))
             .fold(self.bundles.len().saturating_sub(WINDOW), usize::max);
-        let (position, dest) = (earliest..)
+        let (position, dest) = (earliest..self.bundles.len().max(earliest) + WINDOW)
             .find_map(|position| {
-                if self.bundles.len() <= position {
-                    debug_assert!(position <= earliest.max(self.section) + WINDOW + 4, "{step:?} fits nowhere");
-                    self.bundles.resize(position + 1, Bundle::NOP);
-                }
+                self.bundles.resize(self.bundles.len().max(position + 1), Bundle::NOP);
                 let free_from = |dest: Dest| self.timings[Resource::Register(dest).index()].writable;
                 let dest = self.renamer.dest_at(index, step, position, free_from)?;
                 self.try_at(position, step, dest).then_some((position, dest))
             })
-            .expect("an empty instruction has room for any step");
+            .unwrap_or_else(|| unreachable!("{step:?} fits in no instruction"));
 
         self.renamer.advance(index, step, dest);
         writes.extend(matches!(dest, Dest::Rf(_) | Dest::Accumulator(_)).then_some(Resource::Register(dest)));
@@ -230,7 +241,7 @@ impl Packer {
                 None => return !self.bundles[position].is_full() && self.try_operation(position, &alu, dest),
                 bundle => bundle,
             },
-            Step::Switch { .. } => None,
+            Step::Switch { .. } | Step::Leave(_) => None,
         };
         bundle.map(|bundle| self.bundles[position] = bundle).is_some()
     }
@@ -273,28 +284,6 @@ impl Packer {
         bundle.word = step.config.or(bundle.word);
         self.bundles[position] = bundle;
         true
-    }
-
-    /// Puts the signal as early as lets all steps so far run before the switch.
-    fn switch(&mut self, last: bool) {
-        const SPAN: usize = 1 + SWITCH_DELAY_SLOTS;
-        let signals = 1 + usize::from(last);
-        for start in self.bundles.len().saturating_sub(SPAN).max(self.section).. {
-            self.bundles.resize(self.bundles.len().max(start + SPAN), Bundle::NOP);
-            let mut span: [Bundle; SPAN] =
-                std::array::from_fn(|slot| Bundle { switch_slot: slot as u8 + 1, ..self.bundles[start + slot] });
-            span[..signals].iter_mut().for_each(|bundle| bundle.alu.signals |= Signals::THRSW);
-            if span.iter().all(|bundle| bundle.is_legal(self.version)) {
-                self.bundles[start..].copy_from_slice(&span);
-                break;
-            }
-        }
-        self.section = self.bundles.len();
-        let lost = (0..rename::ACCUMULATORS).map(|register| Resource::Register(Dest::Accumulator(register)));
-        let ordered = [Resource::Flags, Resource::Rtop, Resource::TmuInput, Resource::TmuConfig, Resource::TmuOutput];
-        for resource in lost.chain(ordered) {
-            self.timings[resource.index()] = Timing { readable: self.section, writable: self.section };
-        }
     }
 }
 

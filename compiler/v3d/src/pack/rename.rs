@@ -5,7 +5,7 @@
 
 use crate::steps::Step;
 use triskel_v3d::Version;
-use triskel_v3d::qpu::{Class, Dest, Source};
+use triskel_v3d::qpu::{Class, Condition, Dest, Source};
 
 /// r5 belongs to the uniform stream.
 pub const ACCUMULATORS: u8 = 5;
@@ -74,7 +74,7 @@ impl Renamer {
 
 /// Whether the step leaves some lanes of its register as they were.
 fn is_partial(step: &Step) -> bool {
-    matches!(step, Step::Alu(alu) if alu.condition != triskel_v3d::qpu::Condition::Always)
+    matches!(step, Step::Alu(alu) if alu.condition != Condition::Always)
 }
 
 fn short_lives(steps: &[Step], live_out: u64) -> Vec<Option<u32>> {
@@ -82,8 +82,10 @@ fn short_lives(steps: &[Step], live_out: u64) -> Vec<Option<u32>> {
     // Going backward: the registers whose values are needed, those that must stay, and each one's last need.
     let (mut live, mut staying, mut last_needs) = (live_out, live_out, [0; 64]);
     for (index, step) in steps.iter().enumerate().rev() {
-        if let Step::Switch { .. } = step {
-            staying |= live;
+        match step {
+            Step::Switch { .. } => staying |= live,
+            Step::Leave(leave) => staying |= leave.live,
+            _ => {}
         }
         if let (Dest::Rf(register), false) = (step.dest(), is_partial(step)) {
             let last = if live & step.writes() == 0 { index } else { last_needs[usize::from(register)] };

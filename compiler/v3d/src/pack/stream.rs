@@ -3,7 +3,7 @@
 //! `ldunif` always writes r5 (4.2) or rf0 (7.1), which hold nothing else. So a constant or a parameter takes no
 //! register from the allocator, and usually no instruction, as the signal rides on an earlier one.
 
-use super::{Packer, WINDOW};
+use super::{Delay, Packer, WINDOW};
 use crate::words::Word;
 use triskel_v3d::Version;
 use triskel_v3d::qpu::{Dest, Signals, Source};
@@ -15,7 +15,9 @@ impl Packer {
 
     /// The positions from which a load would still be there at `position`, latest first.
     fn reaching(&self, position: usize) -> impl Iterator<Item = usize> {
-        (position.saturating_sub(WINDOW)..position).rev().take_while(|&earlier| self.bundles[earlier].switch_slot != 3)
+        (position.saturating_sub(WINDOW)..position)
+            .rev()
+            .take_while(|&earlier| self.bundles[earlier].delay != Delay::LastSwitchSlot)
     }
 
     fn loads(&self, position: usize) -> bool {
