@@ -2,7 +2,7 @@
 
 use super::Structure;
 use cranelift_entity::EntityRef;
-use triskel_ir::{Block, Builtin, ImageAction, Op, Shader, Space, Subgroup, Value};
+use triskel_ir::{AccessFlags, Block, Builtin, ImageFlags, Op, Shader, Space, Subgroup, Value};
 
 pub struct Divergence {
     divergent: Vec<bool>,
@@ -93,9 +93,10 @@ fn differs_by_lane(op: Op) -> bool {
         Op::Builtin(builtin) => {
             !matches!(builtin, Builtin::WorkgroupId(_) | Builtin::NumWorkgroups(_) | Builtin::SubgroupId)
         }
-        Op::Load(access) => access.space == Space::Scratch,
+        // Another workgroup's store may land between two lanes' reads of one volatile word.
+        Op::Load(access) => access.space == Space::Scratch || access.flags.contains(AccessFlags::VOLATILE),
         Op::Atomic(..) | Op::LoadLocal(_) => true,
-        Op::Image(image) => matches!(image.action, ImageAction::Atomic(_)),
+        Op::Image(image) => image.writes() || image.flags.contains(ImageFlags::VOLATILE),
         Op::Subgroup(Subgroup::Shuffle) => false,
         Op::Subgroup(_) => !agrees_across_lanes(op),
         Op::Native(native) => native.divergent,
@@ -106,4 +107,20 @@ fn differs_by_lane(op: Op) -> bool {
 /// Whether lanes get one result from different operands.
 fn agrees_across_lanes(op: Op) -> bool {
     matches!(op, Op::Subgroup(Subgroup::Any | Subgroup::Ballot(_) | Subgroup::First))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use triskel_ir::{Access, Builder, Type};
+
+    #[test]
+    fn lanes_agree_on_one_word_unless_it_is_volatile() {
+        let mut b = Builder::new();
+        let address = [b.constant(0), b.parameter(0)];
+        let loads = [AccessFlags::empty(), AccessFlags::VOLATILE]
+            .map(|flags| b.emit(Op::Load(Access { flags, ..Access::word(Space::Global) }), Type::Word, &address));
+        let divergence = Divergence::new(b.shader());
+        assert_eq!(loads.map(|load| divergence.contains(load)), [false, true]);
+    }
 }

@@ -234,7 +234,7 @@ impl Lowerer<'_> {
             args.push(value);
         }
         let count = lookup.results;
-        let result = self.emit_lookup(b, lookup, effect, request.access.writes(), &args);
+        let result = self.emit_lookup(b, lookup, effect, effect == Effect::Writes, &args);
         results(b, result, count)
     }
 }

@@ -39,7 +39,8 @@ impl Lowerer<'_> {
             ..general(TmuOp::Regular, type_of(access), 0)
         };
         let always = b.boolean(true);
-        self.emit_lookup(b, lookup, effect, access.space == Space::Scratch, &[always, address])
+        let divergent = access.space == Space::Scratch || access.flags.contains(AccessFlags::VOLATILE);
+        self.emit_lookup(b, lookup, effect, divergent, &[always, address])
     }
 
     pub fn store(&mut self, b: &mut Builder, access: Access, args: &[Value]) -> Lowered {
