@@ -28,6 +28,8 @@ impl Translator<'_> {
             return self.map_floats(dest, args, function);
         }
         match op {
+            Radians => self.glsl_scale(dest, args, 1.0f32.to_radians()),
+            Degrees => self.glsl_scale(dest, args, 1.0f32.to_degrees()),
             Fma => self.map_floats(dest, args, |b, [x, y, z]| b.fmuladd(x, y, z)),
             FMin | NMin => self.map_floats(dest, args, |b, [x, y]| b.fmin(x, y)),
             FMax | NMax => self.map_floats(dest, args, |b, [x, y]| b.fmax(x, y)),
@@ -64,6 +66,16 @@ impl Translator<'_> {
             }
             _ => self.glsl_integer(op, dest, args),
         }
+    }
+
+    /// Vulkan takes the factor as rounded to the result's type.
+    fn glsl_scale(&mut self, dest: Dest, args: &[u32], factor: f32) -> Result {
+        let mut factor = self.b.float(factor);
+        if self.types[dest.ty].numbers.is_some_and(|(scalar, _)| scalar.bits() == 16) {
+            let rounded = self.b.packhalves(factor, factor);
+            factor = self.b.halflowtof(rounded);
+        }
+        self.map_floats(dest, args, |b, [x]| b.fmul(x, factor))
     }
 
     fn glsl_integer(&mut self, op: Glsl, dest: Dest, args: &[u32]) -> Result {
@@ -177,8 +189,6 @@ fn unary(op: Glsl) -> Option<fn(&mut Builder, [Value; 1]) -> Value> {
         Glsl::Fract => |b, [x]| b.ffract(x),
         Glsl::FAbs => |b, [x]| b.fabs(x),
         Glsl::FSign => functions::sign,
-        Glsl::Radians => |b, [x]| b.fmul(x, 1.0f32.to_radians()),
-        Glsl::Degrees => |b, [x]| b.fmul(x, 1.0f32.to_degrees()),
         Glsl::Sin => |b, [x]| b.fsin(x),
         Glsl::Cos => |b, [x]| b.fcos(x),
         Glsl::Tan => functions::tan,
