@@ -2,7 +2,7 @@
 
 use ash::Device;
 use ash::vk::{self, DescriptorType as Type, ImageLayout, ImageUsageFlags as Usage};
-use triskel_tests::{PipelineInfo, Resource, Scope, WHOLE_IMAGE, glsl, gpus};
+use triskel_tests::{PipelineInfo, Resource, Scope, WHOLE_IMAGE, glsl, gpus, robust_gpus};
 
 pub fn image_info(image_type: vk::ImageType, format: vk::Format, size: [u32; 3]) -> vk::ImageCreateInfo<'static> {
     let extent = vk::Extent3D { width: size[0], height: size[1], depth: size[2] };
@@ -17,6 +17,10 @@ pub fn image_info(image_type: vk::ImageType, format: vk::Format, size: [u32; 3])
         usage,
         ..Default::default()
     }
+}
+
+pub fn layers(mip_level: u32, base_array_layer: u32, layer_count: u32) -> vk::ImageSubresourceLayers {
+    vk::ImageSubresourceLayers { aspect_mask: vk::ImageAspectFlags::COLOR, mip_level, base_array_layer, layer_count }
 }
 
 fn view(scope: &Scope, info: vk::ImageViewCreateInfo) -> vk::DescriptorImageInfo {
@@ -72,5 +76,57 @@ fn what_one_shader_stores_another_samples() {
             }
         });
         assert_eq!(scope.read::<i32>(result), [40, 50, 0, 255, 255, 255, 255, 255, 8, 4, 2, 3], "{gpu}");
+    }
+}
+
+#[test]
+fn robust_access_outside_an_image_reads_zero_and_writes_nothing() {
+    let spirv = glsl(
+        "#extension GL_EXT_samplerless_texture_functions : require
+        layout(binding = 0, rgba32ui) uniform uimage2DArray stored;
+        layout(binding = 1) uniform utexture2DArray sampled;
+        layout(binding = 2) readonly buffer Places { ivec4 places[]; };
+        layout(binding = 3) buffer Results { uvec2 results[]; };
+        void main() {
+            ivec4 at = places[gl_GlobalInvocationID.x];
+            uint loaded = at.w == 0 ? imageLoad(stored, at.xyz).x : 0;
+            results[gl_GlobalInvocationID.x] = uvec2(loaded, texelFetch(sampled, at.xyz, at.w).x);
+            if (gl_GlobalInvocationID.x > 0 && at.w == 0) imageStore(stored, at.xyz, uvec4(9));
+        }",
+    );
+    let outside = [[5, 0, 0, 0], [-1, 0, 0, 0], [0, 3, 0, 0], [0, 0, 2, 0], [0, 0, -1, 0], [1 << 20, 1 << 20, 0, 0]];
+    let places = [&[[4, 2, 1, 0]], &outside[..], &[[2, 0, 0, 1]]].concat();
+    for gpu in robust_gpus() {
+        let scope = gpu.scope();
+        let format = vk::Format::R32G32B32A32_UINT;
+        let info = image_info(vk::ImageType::TYPE_2D, format, [5, 3, 1]).mip_levels(2).array_layers(2);
+        let image = scope.image(&info.usage(info.usage | Usage::STORAGE | Usage::SAMPLED));
+        let whole =
+            vk::ImageViewCreateInfo::default().image(image).format(format).view_type(vk::ImageViewType::TYPE_2D_ARRAY);
+        let (results, texels) = (scope.buffer(&vec![[1u32; 2]; places.len()]), scope.buffer(&[0u32; 120]));
+        let bindings = scope.bindings(&[
+            Resource::Image(Type::STORAGE_IMAGE, view(&scope, whole.subresource_range(WHOLE_IMAGE.level_count(1)))),
+            Resource::Image(Type::SAMPLED_IMAGE, view(&scope, whole.subresource_range(WHOLE_IMAGE))),
+            scope.buffer::<[i32; 4]>(&places).storage(),
+            results.storage(),
+        ]);
+        let pipeline = scope.pipeline(bindings, PipelineInfo { spirv: &spirv, ..Default::default() }).unwrap();
+        let first_level = vk::BufferImageCopy::default().image_subresource(layers(0, 0, 2)).image_extent(info.extent);
+        scope.run(|commands| unsafe {
+            gpu.cmd_clear_color_image(
+                commands,
+                image,
+                ImageLayout::GENERAL,
+                &vk::ClearColorValue { uint32: [7; 4] },
+                &[WHOLE_IMAGE],
+            );
+            scope.barrier(commands);
+            scope.bind(commands, &pipeline, bindings, &[]);
+            gpu.cmd_dispatch(commands, places.len() as u32, 1, 1);
+            scope.barrier(commands);
+            gpu.cmd_copy_image_to_buffer(commands, image, ImageLayout::GENERAL, texels.handle, &[first_level]);
+        });
+        assert_eq!(scope.read::<[u32; 2]>(results), [&[[7; 2]], &[[0; 2]; 7][..]].concat(), "{gpu}");
+        assert_eq!(scope.read::<u32>(texels), [7; 120], "{gpu}");
     }
 }

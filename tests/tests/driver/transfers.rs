@@ -1,6 +1,6 @@
 //! Copies, fills and clears, against the same work done on the host.
 
-use crate::images::image_info;
+use crate::images::{image_info, layers};
 use crate::pattern;
 use ash::vk::{self, Format, ImageLayout, ImageTiling, ImageType};
 use triskel_tests::{Scope, WHOLE_IMAGE, gpus};
@@ -48,10 +48,6 @@ fn a_fill_of_the_whole_size_leaves_a_last_partial_word() {
         scope.run(|commands| unsafe { gpu.cmd_fill_buffer(commands, buffer.handle, 4, vk::WHOLE_SIZE, 0x0504_0302) });
         assert_eq!(scope.read::<u8>(buffer), [&[1; 4][..], &[2, 3, 4, 5].repeat(24), &[1; 3]].concat(), "{gpu}");
     }
-}
-
-fn layers(mip_level: u32, base_array_layer: u32, layer_count: u32) -> vk::ImageSubresourceLayers {
-    vk::ImageSubresourceLayers { aspect_mask: vk::ImageAspectFlags::COLOR, mip_level, base_array_layer, layer_count }
 }
 
 fn download(scope: &Scope, image: vk::Image, region: vk::BufferImageCopy, bytes: usize) -> Vec<u8> {

@@ -171,7 +171,10 @@ impl PhysicalDevice {
             .host_query_reset(true)
             .timeline_semaphore(true)
             .buffer_device_address(true)
+            .shader_uniform_texel_buffer_array_dynamic_indexing(true)
+            .shader_storage_texel_buffer_array_dynamic_indexing(true)
             .vulkan_memory_model(true)
+            .vulkan_memory_model_availability_visibility_chains(true)
             .vulkan_memory_model_device_scope(true)
             .subgroup_broadcast_dynamic_id(true);
         let v13 = vk::PhysicalDeviceVulkan13Features::default()

@@ -4,6 +4,7 @@ use super::PhysicalDevice;
 use crate::Result;
 use ash::vk::{self, FormatFeatureFlags2 as Feature, ImageCreateFlags as Create, ImageType, ImageUsageFlags as Usage};
 use triskel_family::{Format, Sampling};
+use triskel_gpu::format::Numeric;
 
 const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
 
@@ -40,10 +41,11 @@ impl PhysicalDevice {
         let (storage, atomic) = (format.storage.is_some(), matches!(id, vk::Format::R32_UINT | vk::Format::R32_SINT));
         let transfer = Feature::TRANSFER_SRC | Feature::TRANSFER_DST;
         let unnamed = when(storage, Feature::STORAGE_READ_WITHOUT_FORMAT | Feature::STORAGE_WRITE_WITHOUT_FORMAT);
-        let in_buffers = !format.is_depth() && format.texel.numeric != triskel_gpu::format::Numeric::Srgb;
+        let in_buffers = !format.is_depth() && format.texel.numeric != Numeric::Srgb;
         FormatFeatures {
             linear: when(!format.is_depth(), transfer),
             optimal: (transfer | Feature::SAMPLED_IMAGE | unnamed)
+                | when(must_be_attachment(format), Feature::COLOR_ATTACHMENT)
                 | when(sampling == Sampling::Filtered, Feature::SAMPLED_IMAGE_FILTER_LINEAR)
                 | when(format.is_depth(), Feature::SAMPLED_IMAGE_DEPTH_COMPARISON)
                 | when(storage, Feature::STORAGE_IMAGE)
@@ -88,6 +90,20 @@ impl PhysicalDevice {
     }
 }
 
+/// Whether Vulkan requires colour attachments of this format from every device. Some compute programs check for one.
+fn must_be_attachment(format: Format) -> bool {
+    match format.texel.numeric {
+        Numeric::Srgb => true,
+        Numeric::Uint | Numeric::Sint => format.storage.is_some(),
+        Numeric::Float => !format.is_depth() && format.id != vk::Format::B10G11R11_UFLOAT_PACK32,
+        Numeric::Unorm if format.texel.channels[0].bits == 8 => true,
+        _ => matches!(
+            format.id,
+            vk::Format::R5G6B5_UNORM_PACK16 | vk::Format::A1R5G5B5_UNORM_PACK16 | vk::Format::A2B10G10R10_UNORM_PACK32
+        ),
+    }
+}
+
 /// The uses that these features allow.
 fn usage(features: Feature) -> Usage {
     let needs = [
@@ -95,6 +111,7 @@ fn usage(features: Feature) -> Usage {
         (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
         (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
         (Usage::STORAGE, Feature::STORAGE_IMAGE),
+        (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
     ];
     needs
         .into_iter()

@@ -177,6 +177,12 @@ fn properties12(build: &str) -> vk::PhysicalDeviceVulkan12Properties<'static> {
         driver_info: c_text(&format!("{} (build {build})", env!("CARGO_PKG_VERSION"))),
         denorm_behavior_independence: vk::ShaderFloatControlsIndependence::ALL,
         rounding_mode_independence: vk::ShaderFloatControlsIndependence::ALL,
+        shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
+        shader_signed_zero_inf_nan_preserve_float32: vk::TRUE,
+        shader_denorm_preserve_float16: vk::TRUE,
+        shader_denorm_preserve_float32: vk::TRUE,
+        shader_rounding_mode_rte_float16: vk::TRUE,
+        shader_rounding_mode_rte_float32: vk::TRUE,
         max_timeline_semaphore_value_difference: u64::MAX,
         ..Default::default()
     }
