@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod bifrost;
 mod program;
 mod request;
 pub mod v3d;

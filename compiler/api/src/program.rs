@@ -28,6 +28,7 @@ pub struct Program {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Abi {
     V3d(crate::v3d::Abi),
+    Bifrost(crate::bifrost::Abi),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

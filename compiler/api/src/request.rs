@@ -59,6 +59,8 @@ pub struct Tuning {
     pub indexing_threshold: Option<u32>,
     /// Treat every branch as divergent.
     pub no_uniform_control_flow: bool,
+    /// On Bifrost, give each instruction a clause of its own.
+    pub one_instruction_per_clause: bool,
 }
 
 /// Reads a list such as `register_limit=12,no_uniform_control_flow`.
@@ -75,6 +77,7 @@ impl FromStr for Tuning {
                 ("register_limit", _) => tuning.register_limit = Some(number()?),
                 ("indexing_threshold", _) => tuning.indexing_threshold = Some(number()?),
                 ("no_uniform_control_flow", None) => tuning.no_uniform_control_flow = true,
+                ("one_instruction_per_clause", None) => tuning.one_instruction_per_clause = true,
                 _ => return Err(format!("there is no switch {item:?}")),
             }
         }

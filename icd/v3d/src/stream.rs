@@ -40,7 +40,7 @@ impl Jobs {
     fn submit(&mut self, dispatch: &Dispatch, whole: Grid, part: Grid) -> io::Result<()> {
         let Connection { version, client } = &*self.connection;
         let program = &dispatch.shader.program;
-        let Abi::V3d(abi) = &program.abi;
+        let Abi::V3d(abi) = &program.abi else { return Err(io::Error::other("the code is for another GPU")) };
         let code = dispatch.shader.code(&*self.connection)?;
         let mut job = dispatch::Dispatch::new(part.count, program.workgroup_size.iter().product());
 

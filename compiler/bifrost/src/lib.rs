@@ -1,0 +1,127 @@
+//! The back end for Mali Bifrost v7.
+//!
+//! ```text
+//! lower      the optimiser's last rebuild leaves only what Bifrost has
+//! select     instructions on virtual registers
+//! climb      scheduling and allocation, down the ladder         (shared)
+//! clauses    tuples, clauses, flow control and the scoreboard
+//! ```
+//!
+//! Each lane has its own PC and a warp runs the lowest, which is the IR's own rule, so nothing is predicated.
+
+#![forbid(unsafe_code)]
+
+mod clauses;
+mod emit;
+mod lower;
+mod machine;
+mod select;
+mod statistics;
+mod uniforms;
+
+use lower::Lowerer;
+use machine::Op;
+use triskel_backend::allocate::Budget;
+use triskel_backend::ladder::{self, Selected, Strategy, Switches, Target};
+use triskel_backend::machine::{PerClass, Register};
+use triskel_backend::schedule::Pipelining;
+use triskel_backend::timed;
+use triskel_bifrost::isa;
+use triskel_compiler_api::bifrost::Abi;
+use triskel_compiler_api::{Error, Options, Program};
+use triskel_ir::{Interface, Shader};
+use triskel_opt::Settings;
+use uniforms::Uniforms;
+
+/// The subgroup size.
+pub const LANES: u32 = isa::LANES as u32;
+/// The "threads" of the 32-register mode. The 64-register mode has one.
+const FULL_OCCUPANCY: u32 = 2;
+/// The most elements of a dynamically indexed array that stay in registers. A search among them costs about a tuple
+/// each, and a word of scratch costs a clause and a wait.
+const INDEXING_THRESHOLD: u32 = 4;
+/// Only a program that spills gives it up.
+const SPILL_PASSAGE: Register = 63;
+
+const fn strategy(name: &'static str, threads: u32, switches: Switches) -> Strategy {
+    Strategy { name, min_threads: threads, max_threads: threads, switches }
+}
+
+const OPTIMISED: Switches = Switches::HOIST.union(Switches::UNROLL);
+
+pub const STRATEGIES: [Strategy; 10] = [
+    strategy("default", FULL_OCCUPANCY, OPTIMISED.union(Switches::PIPELINE)),
+    strategy("limit load pipelining", FULL_OCCUPANCY, OPTIMISED),
+    strategy("disable code motion", FULL_OCCUPANCY, Switches::UNROLL),
+    strategy("disable loop unrolling", FULL_OCCUPANCY, Switches::empty()),
+    strategy("fallback scheduler", FULL_OCCUPANCY, Switches::FALLBACK_SCHEDULER),
+    strategy("64 registers", 1, OPTIMISED),
+    strategy("disable code motion (64 registers)", 1, Switches::UNROLL),
+    strategy("disable loop unrolling (64 registers)", 1, Switches::empty()),
+    strategy("fallback scheduler (64 registers)", 1, Switches::FALLBACK_SCHEDULER),
+    strategy("spill", 1, Switches::FALLBACK_SCHEDULER.union(Switches::SPILL)),
+];
+
+pub fn compile(shader: &Shader, options: &Options) -> Result<Program, Error> {
+    let fitted = ladder::climb(&Bifrost { shader, options }, "compute", &options.tuning)?;
+    timed("emit", || emit::emit(fitted, &options.tuning))
+}
+
+struct Bifrost<'a> {
+    shader: &'a Shader,
+    options: &'a Options,
+}
+
+struct Context {
+    uniforms: Uniforms,
+    /// So far only its tables.
+    abi: Abi,
+    interface: Interface,
+    ir: Option<String>,
+}
+
+impl Target for Bifrost<'_> {
+    type Op = Op;
+    type Context = Context;
+
+    fn strategies(&self) -> &'static [Strategy] {
+        &STRATEGIES
+    }
+
+    fn thread_counts(&self) -> &'static [u32] {
+        &[FULL_OCCUPANCY, 1]
+    }
+
+    fn select(&self, switches: Switches) -> Result<Selected<Op, Context>, Error> {
+        let settings = Settings {
+            unroll: switches.contains(Switches::UNROLL),
+            hoist: switches.contains(Switches::HOIST),
+            indexing_threshold: self.options.tuning.indexing_threshold.unwrap_or(INDEXING_THRESHOLD),
+            ..Settings::default()
+        };
+        let mut lowerer = Lowerer::new(self.options);
+        let (shader, changes) = triskel_opt::optimize(self.shader, &settings, &mut lowerer);
+        let Lowerer { natives, parameters, abi, error, .. } = lowerer;
+        error.map_or(Ok(()), Err)?;
+        let mut uniforms = Uniforms::new(parameters.into_list());
+        let program = timed("select", || select::select(&shader, &natives.into_list(), &mut uniforms));
+        let mut applied = Switches::empty();
+        applied.set(Switches::UNROLL, changes.unrolled);
+        applied.set(Switches::HOIST, changes.hoisted);
+        let ir = self.options.capture_ir.then(|| shader.to_string());
+        let context = Context { uniforms, abi, interface: shader.interface, ir };
+        Ok(Selected { program, context, applied, thread_limit: None })
+    }
+
+    fn budgets(&self, _: &Context, threads: u32, spill: bool) -> PerClass<Budget> {
+        let file = if threads == FULL_OCCUPANCY { isa::HALF_REGISTER_FILE } else { u64::MAX };
+        let spill_through = spill.then_some(SPILL_PASSAGE);
+        let usable = |&register: &Register| file >> register & 1 != 0 && Some(register) != spill_through;
+        let registers = (0..isa::REGISTERS as Register).filter(usable).collect();
+        [Budget { registers, spill_through, rotate: true, ..Budget::default() }, Budget::default()]
+    }
+
+    fn pipelining(&self, threads: u32) -> Pipelining {
+        Pipelining { in_flight: 16 / threads as usize, window: 64, support: 8 }
+    }
+}
