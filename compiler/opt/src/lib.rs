@@ -1,135 +1,87 @@
-//! Rebuilds a shader into what a target accepts.
+//! The optimiser: a short, fixed list of linear passes that ends in a target's lowering.
+//!
+//! Most passes decide what to change and then [rebuild](rebuild) the shader through a [`Builder`], which folds and
+//! numbers whatever the change exposes. No pass runs twice, and one with nothing to do makes no copy.
 
 #![forbid(unsafe_code)]
 
+mod branches;
 pub mod expand;
+mod locals;
+mod lower;
+mod place;
+mod rebuild;
+mod settings;
+mod survey;
+mod unroll;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+pub use settings::Settings;
+
 use smallvec::SmallVec;
-use triskel_ir::*;
+use std::borrow::Cow;
+use survey::Survey;
+use triskel_ir::{Access, Builder, Op, Shader, Type, Value};
 
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    pub unroll: bool,
-    pub hoist: bool,
-    pub indexing_threshold: u32,
-    pub max_unroll: u32,
+/// A target's say in the last rebuild.
+pub trait Lowering {
+    /// Sees each instruction but phis and `Extract`s. What it emits is folded and numbered, but not lowered again.
+    /// `used` has a bit for each component of a tuple that is read.
+    fn lower(&mut self, b: &mut Builder, op: Op, ty: Type, args: &[Value], used: u32) -> Lowered;
+
+    /// Whether the target can make this access of several words at once.
+    fn can_merge(&self, merged: Access, store: bool) -> bool;
 }
 
+/// What became of an instruction.
 pub enum Lowered {
     Keep,
     Value(Value),
+    /// The components of a tuple. Those that are not read may be anything, or missing from the end.
     Tuple(SmallVec<[Value; 4]>),
     Gone,
 }
 
-pub trait Lowering {
-    fn lower(&mut self, b: &mut Builder, op: Op, ty: Type, args: &[Value], used: u32) -> Lowered;
-    fn can_merge(&self, merged: Access, store: bool) -> bool;
-}
-
+/// Which of the optional passes changed anything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Applied {
     pub unrolled: bool,
     pub hoisted: bool,
 }
 
-type Words = SmallVec<[Value; 4]>;
-
-pub fn optimize(shader: &Shader, _: &Settings, lowering: &mut dyn Lowering) -> (Shader, Applied) {
-    let mut b = Builder::new();
-    *b.interface_mut() = shader.interface.clone();
-    let scratch = &mut b.interface_mut().scratch_bytes;
-    let starts: Vec<u32> =
-        shader.locals.values().map(|words| std::mem::replace(scratch, *scratch + 4 * words)).collect();
-    let mut labels: Vec<Label> = shader.blocks.keys().map(|_| b.label()).collect();
-    let mut phis = SecondaryMap::<Value, Option<Variable>>::new();
-    shader.blocks.values().flat_map(|data| &data.phis).for_each(|&phi| phis[phi] = Some(b.variable(shader.ty(phi))));
-    let mut values = SecondaryMap::<Value, Words>::new();
-    let get = |b: &mut Builder, values: &SecondaryMap<Value, Words>, old: Value| match shader.op(old) {
-        op if op.floats() => b.emit(op, shader.ty(old), &[]),
-        _ => values[old].first().copied().unwrap_or_else(|| b.undef(shader.ty(old))),
-    };
-    for (block, data) in &shader.blocks {
-        b.bind(labels[block.index()]);
-        if shader.latch(block).is_some() {
-            labels[block.index()] = b.begin_loop(data.hint);
-        }
-        data.phis.iter().for_each(|&phi| values[phi] = phis[phi].map(|variable| b.get(variable)).into_iter().collect());
-        for &old in if b.reachable() { shader.body(block) } else { &[] } {
-            let mut args: SmallVec<[Value; 8]> =
-                shader.args(old).iter().map(|&arg| get(&mut b, &values, arg)).collect();
-            b.set_exact(shader.insts[old].exact);
-            let op = match shader.op(old) {
-                Op::Extract(index) => {
-                    values[old] = values[shader.args(old)[0]].get(usize::from(index)).copied().into_iter().collect();
-                    continue;
-                }
-                op @ (Op::LoadLocal(path) | Op::StoreLocal(path)) => {
-                    let path = &shader.paths[path];
-                    let mut offset = b.constant(0);
-                    for (step, index) in path.steps.iter().zip(args.drain(..path.steps.len())) {
-                        let index = b.umin(index, step.length - 1);
-                        let bytes = b.imul(index, 4 * step.stride);
-                        offset = b.iadd(offset, bytes);
-                    }
-                    args.insert_many(0, [b.constant(0), b.iadd(offset, starts[path.local.index()] + 4 * path.offset)]);
-                    let access = Access::word(Space::Scratch);
-                    if matches!(op, Op::LoadLocal(_)) { Op::Load(access) } else { Op::Store(access) }
-                }
-                op => op,
-            };
-            values[old] = match op {
-                Op::Load(access) | Op::Store(access) if !lowering.can_merge(access, args.len() > 2) => {
-                    let word = Access { count: 1, align: 4, misalignment: 0, ..access };
-                    let (op, ty) =
-                        if args.len() > 2 { (Op::Store(word), Type::Void) } else { (Op::Load(word), Type::Word) };
-                    let mut each = |index: usize| {
-                        let place = [args[0], b.iadd(args[1], 4 * index as u32)];
-                        let args: Words = place.into_iter().chain(args.get(2 + index).copied()).collect();
-                        lower(&mut b, lowering, op, ty, &args)
-                    };
-                    (0..usize::from(access.count)).flat_map(&mut each).collect()
-                }
-                op => lower(&mut b, lowering, op, shader.ty(old), &args),
-            };
-        }
-        for &target in data.exit.targets() {
-            let edge =
-                shader.blocks[target].predecessors.binary_search(&block).expect("an edge is listed at both ends");
-            for &phi in &shader.blocks[target].phis {
-                let value = get(&mut b, &values, shader.args(phi)[edge]);
-                b.set(phis[phi].expect("every phi has a variable"), value);
-            }
-        }
-        match data.exit {
-            Exit::Jump(target) => b.jump(labels[target.index()]),
-            Exit::Branch(condition, targets) => {
-                let condition = get(&mut b, &values, condition);
-                b.branch(condition, labels[targets[0].index()], labels[targets[1].index()]);
-            }
-            Exit::Return => {}
-        }
-        data.exit
-            .targets()
-            .iter()
-            .filter(|&&target| target <= block)
-            .for_each(|header| b.end_loop(labels[header.index()]));
-    }
-    (b.finish(), Applied { unrolled: false, hoisted: false })
+/// Gives a shader with no locals, no dead code and only the operations that `lowering` keeps or emits.
+/// Each `Extract` directly follows its tuple, and each loop is entered from the block just before it.
+pub fn optimize(shader: &Shader, settings: &Settings, lowering: &mut dyn Lowering) -> (Shader, Applied) {
+    let mut current = Current { survey: Survey::of(shader), shader: Cow::Borrowed(shader) };
+    let unrolled = settings.unroll && current.run("unroll", |shader, survey| unroll::run(shader, survey, settings));
+    current.run("locals", |shader, survey| locals::run(shader, survey, settings));
+    current.run("branches", |shader, survey| branches::run(shader, survey, settings));
+    current.run("lower", |shader, survey| Some(lower::run(shader, survey, settings, lowering)));
+    let mut shader = current.shader.into_owned();
+    current.survey.keep_all_loops(&shader);
+    let hoisted = place::run(&mut shader, &current.survey, settings);
+    check("place", &shader);
+    (shader, Applied { unrolled, hoisted })
 }
 
-fn lower(b: &mut Builder, lowering: &mut dyn Lowering, op: Op, ty: Type, args: &[Value]) -> Words {
-    match lowering.lower(b, op, ty, args, 15) {
-        Lowered::Value(value) => [value].into_iter().collect(),
-        Lowered::Tuple(words) => words,
-        Lowered::Gone => Words::new(),
-        Lowered::Keep => {
-            let value = b.emit(op, ty, args);
-            if ty == Type::Tuple {
-                (0..4).map(|index| b.extract(value, index)).collect()
-            } else {
-                [value].into_iter().collect()
-            }
-        }
+struct Current<'a> {
+    shader: Cow<'a, Shader>,
+    survey: Survey,
+}
+
+impl Current<'_> {
+    /// Tells whether the pass had anything to do.
+    fn run(&mut self, name: &str, pass: impl FnOnce(&Shader, &Survey) -> Option<Shader>) -> bool {
+        let Some(shader) = pass(&self.shader, &self.survey) else { return false };
+        check(name, &shader);
+        *self = Current { survey: Survey::of(&shader), shader: Cow::Owned(shader) };
+        true
+    }
+}
+
+fn check(pass: &str, shader: &Shader) {
+    if cfg!(debug_assertions)
+        && let Err(error) = shader.validate()
+    {
+        panic!("the {pass} pass broke the IR at {error}\n{shader:#}");
     }
 }

@@ -121,7 +121,7 @@ impl Target for V3d<'_> {
         let mut applied = Switches::empty();
         applied.set(Switches::UNROLL, changes.unrolled);
         applied.set(Switches::HOIST, changes.hoisted);
-        let ir = self.options.capture_ir.then(|| format!("{shader:?}"));
+        let ir = self.options.capture_ir.then(|| shader.to_string());
         Ok(Selected { program, context: Context { tables, interface: shader.interface, ir }, applied, thread_limit })
     }
 
