@@ -1,5 +1,6 @@
 //! The word that tells [`Op::Texture`](super::Op::Texture) what to do, and the staging registers that it then reads.
 
+use crate::formats::PixelFormat;
 use arrayvec::ArrayVec;
 use triskel_gpu::{field_enums, layout, layout::bits};
 
@@ -159,8 +160,8 @@ impl TexelType {
 layout! {
     /// How `load_convert` and `store_convert` treat memory and registers.
     struct Conversion[4] {
-        /// A pixel format's 22 bits.
-        memory: u32 = bits(0, 22),
+
+        memory: PixelFormat = bits(0, 22),
         registers: RegisterType = bits(24, 3),
     }
 }
