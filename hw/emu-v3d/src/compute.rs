@@ -31,7 +31,10 @@ pub fn run(job: Job, dispatch: &Dispatch, shared_slots: u32) -> Result<(), Fault
     let resident = batches.min(capacity);
     let by_thread_ids = if program.reads_thread_id { capacity / resident } else { u32::MAX };
     let limit = (shared_slots / dispatch.workgroups_per_supergroup).min(by_thread_ids).max(1);
-    let thread_ids = Mutex::new((0..capacity).map(|index| index * 4 / dispatch.threads).collect());
+    // Every QPU gets a thread before any gets a second.
+    let qpus = job.version.qpu_count();
+    let thread_ids =
+        Mutex::new((0..capacity).map(|index| index % qpus * 4 + index / qpus * 4 / dispatch.threads).collect());
 
     let supergroups = dispatch.batches.div_ceil(batches.into());
     job.gpu.in_parallel(supergroups, limit as usize, |number, mut items| {

@@ -59,7 +59,7 @@ impl File {
                 Ok(())
             }),
             0x40..0xa0 => self.driver.ioctl(&self.core, call),
-            _ => self.core.syncobjs.ioctl(call),
+            _ => self.core.syncobjs.ioctl(&self.core.gpu, call),
         }
     }
 

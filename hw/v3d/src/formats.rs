@@ -125,7 +125,8 @@ impl TextureFormat {
     pub fn for_texel(texel: Format) -> Option<(TextureFormat, [Option<usize>; 4])> {
         let numeric = if texel.numeric == Numeric::Srgb { Numeric::Unorm } else { texel.numeric };
         let present = |format: Format| format.channels.iter().filter(|channel| channel.bits != 0).count();
-        TextureFormat::iter().find_map(|format| {
+        // Where a colour format and a depth format hold the same bits, the colour format serves for both.
+        TextureFormat::iter().filter(|&format| format != TextureFormat::Depth32F).find_map(|format| {
             let own = format.texel();
             let order = texel.channels.map(|wanted| own.channels.iter().position(|&c| c == wanted && c.bits != 0));
             let same = (own.numeric, own.bytes, present(own)) == (numeric, texel.bytes, present(texel));

@@ -170,8 +170,8 @@ fn branch(thread: &mut Thread, program: &Program, context: &mut Context, index: 
         Target::Absolute => number,
         Target::Relative => back[side].wrapping_add(number),
         Target::Link => thread.link[side],
-        // Lane 0 holds the code's address, and lane 1 the uniforms'.
-        Target::Register => register.0[side],
+        // Lane 0 holds the code's address, and lane 1 the uniforms'. Silicon tests show that bit 2 of that is ignored.
+        Target::Register => register.0[side] & !7,
     };
     thread.taken = Some((index, resolve(branch.target, 0, branch.offset as u32)));
     if let Some(target) = branch.uniforms {

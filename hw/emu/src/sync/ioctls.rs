@@ -2,7 +2,7 @@
 
 use super::descriptors::{self, Shared};
 use super::{Fence, Syncobj, Syncobjs, wait_until};
-use crate::{Call, Errno};
+use crate::{Call, Errno, Gpu};
 use std::{sync::Arc, time::Duration};
 use triskel_drm::{Ioctl, monotonic_now, uapi::*};
 
@@ -17,7 +17,7 @@ impl Syncobjs {
         self.get(handle)?.fence(point).ok_or(Errno::INVALID)
     }
 
-    pub(crate) fn ioctl(&self, call: &Call) -> Result<(), Errno> {
+    pub(crate) fn ioctl(&self, gpu: &Gpu, call: &Call) -> Result<(), Errno> {
         let each = |handles, points, count, action: fn(&Syncobj, u64)| {
             self.points(call, handles, points, count)?.iter().for_each(|(syncobj, point)| action(syncobj, *point));
             Ok(())
@@ -37,11 +37,12 @@ impl Syncobjs {
                 call.with(|it: &mut SyncobjTimelineSignal| each(it.handles, it.points, it.count, signal))
             }
             SyncobjWait::NUMBER => call.with(|it: &mut SyncobjWait| {
-                it.first_signaled = wait(&self.points(call, it.handles, 0, it.count)?, it.flags, it.deadline)?;
+                it.first_signaled = wait(gpu, &self.points(call, it.handles, 0, it.count)?, it.flags, it.deadline)?;
                 Ok(())
             }),
             SyncobjTimelineWait::NUMBER => call.with(|it: &mut SyncobjTimelineWait| {
-                it.first_signaled = wait(&self.points(call, it.handles, it.points, it.count)?, it.flags, it.deadline)?;
+                it.first_signaled =
+                    wait(gpu, &self.points(call, it.handles, it.points, it.count)?, it.flags, it.deadline)?;
                 Ok(())
             }),
             SyncobjQuery::NUMBER => call.with(|it: &mut SyncobjQuery| {
@@ -102,18 +103,23 @@ impl Syncobjs {
 }
 
 /// Gives the index of the first point that is ready. A wait keeps the first fence that it finds in each syncobj.
-fn wait(points: &[Point], flags: u32, deadline: i64) -> Result<u32, Errno> {
+fn wait(gpu: &Gpu, points: &[Point], flags: u32, deadline: i64) -> Result<u32, Errno> {
     let has = |flag| flags & flag != 0;
     let mut fences: Vec<_> = points.iter().map(|(syncobj, point)| syncobj.fence(*point)).collect();
     Errno::require(has(SYNCOBJ_WAIT_FOR_SUBMIT | SYNCOBJ_WAIT_AVAILABLE) || fences.iter().all(Option::is_some))?;
     let is_ready =
         |fence: &Option<Fence>| fence.as_ref().is_some_and(|it| has(SYNCOBJ_WAIT_AVAILABLE) || it.is_signaled());
     let timeout = Duration::from_nanos(deadline.max(0) as u64).saturating_sub(monotonic_now());
-    let in_time = wait_until(Some(timeout), || {
+    let is_over =
+        |fences: &[_]| if has(SYNCOBJ_WAIT_ALL) { fences.iter().all(is_ready) } else { fences.iter().any(is_ready) };
+    // A lost device refuses jobs, so a wait for one to be submitted would never end.
+    let is_futile = |fences: &[Option<Fence>]| gpu.loss().is_some() && fences.iter().any(Option::is_none);
+    wait_until(Some(timeout), || {
         for (fence, (syncobj, point)) in fences.iter_mut().zip(points).filter(|(fence, _)| fence.is_none()) {
             *fence = syncobj.fence(*point);
         }
-        if has(SYNCOBJ_WAIT_ALL) { fences.iter().all(is_ready) } else { fences.iter().any(is_ready) }
+        is_over(&fences) || is_futile(&fences)
     });
-    fences.iter().position(is_ready).filter(|_| in_time).map(|index| index as u32).ok_or(Errno::TIMED_OUT)
+    let failure = if is_futile(&fences) { Errno::CANCELED } else { Errno::TIMED_OUT };
+    fences.iter().position(is_ready).filter(|_| is_over(&fences)).map(|index| index as u32).ok_or(failure)
 }
