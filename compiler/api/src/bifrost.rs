@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Abi {
     /// The code keeps to r0-r15 and r48-r63.
     pub full_occupancy: bool,
+    pub has_barrier: bool,
     /// Bit n asks for register 48 + n to be preloaded.
     pub preloads: u16,
     /// Bytes of scratch and spills for each invocation.

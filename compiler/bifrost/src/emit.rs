@@ -7,11 +7,9 @@ use crate::{Context, FULL_OCCUPANCY, LANES};
 use triskel_backend::allocate::RegisterSet;
 use triskel_backend::ladder::Fitted;
 use triskel_backend::timed;
-use triskel_bifrost::isa::{self, Launch, Stage};
+use triskel_bifrost::isa::{self, Launch, Message, Stage};
+use triskel_bifrost::jobs::preload;
 use triskel_compiler_api::{Abi, Error, Program, Tuning};
-
-/// The first register that can be preloaded.
-const PRELOADS: u16 = 48;
 
 pub fn emit(fitted: Fitted<Op, Context>, tuning: &Tuning) -> Result<Program, Error> {
     let Fitted { program: machine, context, allocations: [allocation, _], threads, record } = fitted;
@@ -25,7 +23,12 @@ pub fn emit(fitted: Fitted<Op, Context>, tuning: &Tuning) -> Result<Program, Err
     let code = program.encode().map_err(|violation| Error::Unsupported(violation.to_string()))?;
 
     abi.full_occupancy = threads == FULL_OCCUPANCY;
-    abi.preloads = machine.defs(&machine.blocks[0].insts[0]).iter().map(|def| 1 << (def.register - PRELOADS)).sum();
+    abi.preloads = machine
+        .defs(&machine.blocks[0].insts[0])
+        .iter()
+        .map(|def| 1 << (def.register - u16::from(preload::FIRST)))
+        .sum();
+    abi.has_barrier = program.clauses.iter().any(|clause| clause.header.message == Message::Barrier);
     abi.thread_bytes = spill_offset + 4 * allocation.slots;
     abi.uniforms = uniforms.into_list();
     if cfg!(debug_assertions) {

@@ -98,6 +98,19 @@ impl Descriptor {
         if let Descriptor::Image { texture, .. } = self { texture.as_deref() } else { None }
     }
 
+    /// At the view's first level. It is zero for what is no image, as are the next two.
+    pub fn image_size(&self) -> [u32; 3] {
+        self.texture().map_or([0; 3], |Texture { view, .. }| view.image.level_size(view.levels.start))
+    }
+
+    pub fn image_layers(&self) -> u32 {
+        self.texture().map_or(0, |texture| texture.view.layers.len() as u32)
+    }
+
+    pub fn image_levels(&self) -> u32 {
+        self.texture().map_or(0, |texture| texture.view.levels.len() as u32)
+    }
+
     pub fn sampler(&self) -> Option<&SamplerState> {
         if let Descriptor::Image { sampler, .. } = self { sampler.as_deref() } else { None }
     }

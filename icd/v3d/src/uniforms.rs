@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use std::io;
 use triskel_compiler_api::v3d::{Slot, Uniform};
-use triskel_family::{Arena, BUFFER_ALIGNMENT, Dispatch, Grid, View};
+use triskel_family::{Arena, BUFFER_ALIGNMENT, Dispatch, Grid};
 use triskel_v3d::tmu::Config1;
 
 /// Enough for a texture state and for a sampler state.
@@ -50,9 +50,6 @@ enum Thing {
 impl Filler<'_> {
     fn word(&mut self, uniform: Uniform) -> io::Result<u32> {
         let bindings = self.dispatch.bindings;
-        let of_view = |slot, get: &dyn Fn(&View) -> u32| {
-            bindings.descriptor(slot).texture().map_or(0, |texture| get(&texture.view))
-        };
         Ok(match uniform {
             Uniform::Constant(word) => word,
             Uniform::PushConstant(index) => self.dispatch.push_constants.get(index as usize).copied().unwrap_or(0),
@@ -61,13 +58,14 @@ impl Filler<'_> {
             Uniform::BufferSize(slot) => bindings.descriptor(slot).buffer_size() as u32,
             Uniform::TextureState(slot, bits) => self.address(Thing::Texture(slot))? | bits,
             Uniform::SamplerState(slot, _, bits) => self.address(Thing::Sampler(slot))? | bits,
-            Uniform::ImageSize(slot, axis) => {
-                of_view(slot, &|view| view.image.level_size(view.levels.start)[usize::from(axis)])
-            }
-            Uniform::ImageLayers(slot) => of_view(slot, &|view| view.layers.len() as u32),
-            Uniform::ImageLevels(slot) => of_view(slot, &|view| view.levels.len() as u32),
+            Uniform::ImageSize(slot, axis) => bindings.descriptor(slot).image_size()[usize::from(axis)],
+            Uniform::ImageLayers(slot) => bindings.descriptor(slot).image_layers(),
+            Uniform::ImageLevels(slot) => bindings.descriptor(slot).image_levels(),
             Uniform::ImageSamples(_) => 1,
-            Uniform::ImageFormat(slot) => of_view(slot, &|view| view.format.storage.map_or(0, |format| format as u32)),
+            Uniform::ImageFormat(slot) => {
+                let format = bindings.descriptor(slot).texture().and_then(|texture| texture.view.format.storage);
+                format.map_or(0, |format| format as u32)
+            }
             Uniform::WorkgroupCount(axis) => self.grid.count[usize::from(axis)],
             Uniform::WorkgroupBase(axis) => self.grid.base[usize::from(axis)],
             Uniform::SharedAddress => self.addresses.shared as u32,

@@ -11,6 +11,7 @@ use crate::machine::Memory;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use triskel_bifrost::isa::Operation;
+use triskel_bifrost::jobs::preload;
 use triskel_compiler_api::bifrost::{Abi, Uniform};
 use triskel_compiler_api::{Error, Options};
 use triskel_ir::{self as ir, Access, Builder, Builtin, Effect, Op, Space, Type, Value};
@@ -52,12 +53,6 @@ pub struct Lowerer<'a> {
     /// For each buffer and variable offset, the constant offset that its address word includes.
     folded_offsets: FxHashMap<(Value, Value), u32>,
 }
-
-/// The preloaded registers. The last two are those of x, and y and z follow.
-const LOCAL_XY: u8 = 55;
-const LOCAL_Z: u8 = 56;
-const WORKGROUP_ID: u8 = 57;
-const GLOBAL_ID: u8 = 60;
 
 impl Lowering for Lowerer<'_> {
     fn lower(&mut self, b: &mut Builder, op: Op, _: Type, args: &[Value], used: u32) -> Lowered {
@@ -103,12 +98,12 @@ impl Lowerer<'_> {
             b.iadd(id, base)
         };
         match builtin {
-            Builtin::WorkgroupId(axis) => with_base(b, WORKGROUP_ID + axis, Uniform::WorkgroupBase(axis)),
-            Builtin::GlobalInvocationId(axis) => with_base(b, GLOBAL_ID + axis, Uniform::InvocationBase(axis)),
+            Builtin::WorkgroupId(axis) => with_base(b, preload::WORKGROUP + axis, Uniform::WorkgroupBase(axis)),
+            Builtin::GlobalInvocationId(axis) => with_base(b, preload::GLOBAL + axis, Uniform::InvocationBase(axis)),
             Builtin::NumWorkgroups(axis) => self.uniform(b, Uniform::WorkgroupCount(axis)),
             Builtin::LocalInvocationId(axis) if size[usize::from(axis)] == 1 => b.constant(0),
             Builtin::LocalInvocationId(axis) => {
-                let halves = self.preloaded(b, if axis == 2 { LOCAL_Z } else { LOCAL_XY });
+                let halves = self.preloaded(b, if axis == 2 { preload::LOCAL_Z } else { preload::LOCAL_XY });
                 match axis {
                     0 if size[1] == 1 => halves,
                     1 => b.ushr(halves, 16u32),
