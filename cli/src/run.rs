@@ -16,7 +16,7 @@ const MANIFEST: &str = "triskel_icd.json";
 pub struct Arguments {
     /// Offer only this device [default: TRISKEL_DEVICE]
     #[arg(short, long)]
-    device: Option<Device>,
+    device: Option<String>,
     /// Use this driver's manifest instead of Triskel's, with the emulator in the kernel's place
     #[arg(long, value_name = "FILE")]
     icd: Option<PathBuf>,
@@ -28,7 +28,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut command = process::Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
-    if let Some(device) = arguments.device.map_or_else(Device::from_env, |device| Ok(Some(device)))? {
+    let devices: &[Device] = if arguments.icd.is_some() { &Device::EMULATED } else { &Device::ALL };
+    let named = arguments.device.map(|name| Device::among(devices, &name).map(Some));
+    if let Some(device) = named.unwrap_or_else(|| Device::from_env_among(devices))? {
         command.env("TRISKEL_DEVICE", device.name());
     }
     let manifest = match &arguments.icd {
@@ -48,9 +50,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 /// What a Mesa driver needs in order to run on the emulator, unless the user has set it.
-const MESA_SWITCHES: [(&str, &str); 1] = [
+const MESA_SWITCHES: [(&str, &str); 2] = [
     // No display server can import the emulator's buffers, so pictures are copied to it.
     ("MESA_VK_WSI_DEBUG", "sw"),
+    // PanVK offers Bifrost only on request.
+    ("PAN_I_WANT_A_BROKEN_VULKAN_DRIVER", "1"),
 ];
 
 fn use_shim(command: &mut process::Command) -> Result<()> {

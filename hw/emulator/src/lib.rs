@@ -3,6 +3,7 @@
 use std::{io, sync::Arc};
 use triskel_drm::Client;
 use triskel_emu::Driver;
+use triskel_emu_bifrost::Panfrost;
 use triskel_emu_v3d::V3d;
 use triskel_gpu::Device;
 use triskel_v3d::Version;
@@ -27,5 +28,6 @@ fn driver(device: Device) -> Box<dyn Driver> {
     match device {
         Device::Rpi4 => Box::new(V3d::new(Version::V42)),
         Device::Rpi5 => Box::new(V3d::new(Version::V71)),
+        Device::MaliG52 => Box::new(Panfrost::default()),
     }
 }

@@ -1,12 +1,10 @@
-//! Translated programs, and the cache that finds them by address and checks that the memory still holds them.
+//! Translated programs, and how they are found in memory.
 
 use super::step::{Register, Step};
 use super::{Thread, translate};
 use crate::{Job, wild};
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use triskel_emu::{Fault, Unmapped};
+use triskel_emu::{CodeCache, Fault, Translated, Unmapped};
 use triskel_v3d::Version;
 use triskel_v3d::qpu::{Branch, Instruction, Launch, Rule, check_reachable};
 
@@ -52,11 +50,11 @@ impl Program {
         let text = Instruction::decode(self.version, self.words[index]).map_or(String::new(), |it| it.to_string());
         format!("{}: instruction {} `{text}`", self.name(), index as isize - self.entry as isize)
     }
+}
 
-    fn is_current(&self, job: Job) -> bool {
-        let mut words = vec![0u64; self.words.len()];
-        let base = self.base.into();
-        job.memory.span_at(base).read_bytes(base, bytemuck::cast_slice_mut(&mut words)).is_ok() && words == self.words
+impl Translated for Program {
+    fn code(&self) -> (u64, &[u8]) {
+        (self.base.into(), bytemuck::cast_slice(&self.words))
     }
 }
 
@@ -64,32 +62,13 @@ fn name(address: u32) -> String {
     format!("compute shader at {address:#x}")
 }
 
-/// How many steps the cache may hold before it starts afresh.
-const CACHE_STEPS: usize = 1 << 23;
-
 #[derive(Default)]
-pub struct Programs(Mutex<Cache>);
-
-#[derive(Default)]
-struct Cache {
-    programs: FxHashMap<(u32, Launch), Arc<Program>>,
-    steps: usize,
-}
+pub struct Programs(CodeCache<(u32, Launch), Program>);
 
 impl Programs {
     pub fn get(&self, job: Job, address: u32, launch: Launch) -> Result<Arc<Program>, Fault> {
-        let cached = self.0.lock().programs.get(&(address, launch)).cloned();
-        if let Some(program) = cached.filter(|program| program.is_current(job)) {
-            return Ok(program);
-        }
-        let program = Arc::new(load(job, address, launch).map_err(|fault| fault.within(name(address)))?);
-        let mut cache = self.0.lock();
-        if cache.steps > CACHE_STEPS {
-            *cache = Cache::default();
-        }
-        cache.steps += program.steps.len();
-        cache.programs.insert((address, launch), program.clone());
-        Ok(program)
+        let translate = || load(job, address, launch).map_err(|fault| fault.within(name(address)));
+        self.0.get(job.memory, (address, launch), translate)
     }
 }
 

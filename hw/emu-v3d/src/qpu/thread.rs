@@ -10,7 +10,7 @@ use triskel_emu::{Counters, Fault, Span};
 use triskel_v3d::qpu::{Launch, SmallImmediate, Switches};
 
 /// Set in some lanes and clear in others, so that neither guess about a flag's first value holds.
-const POISON_FLAGS: Lanes = Lanes([0, !0, !0, 0, !0, 0, 0, !0, !0, 0, 0, !0, 0, !0, !0, 0]);
+const POISON_FLAGS: Lanes = triskel_emu::Lanes([0, !0, !0, 0, !0, 0, 0, !0, !0, 0, 0, !0, 0, !0, !0, 0]);
 
 pub struct Registers([Lanes; Register::COUNT]);
 
