@@ -7,6 +7,7 @@ use crate::allocate::{Allocation, Budget, RegisterSet, allocate};
 use crate::liveness::{Liveness, Pressure};
 use crate::machine::{CLASSES, Class, Operation, PerClass, Program, Rules};
 use crate::schedule::{Pipelining, lower_pressure, pipeline};
+use crate::timed;
 use triskel_compiler_api::{Error, Fallback, Statistic, Tuning};
 
 #[derive(Clone, Copy, Debug)]
@@ -97,8 +98,13 @@ pub fn climb<T: Target>(target: &T, stage: &'static str, tuning: &Tuning) -> Res
     let first = tuning.first_strategy.min(target.strategies().len() - 1);
     let hardware_minimum = target.thread_counts().last().copied().unwrap_or(1);
     for (index, strategy) in target.strategies().iter().enumerate().skip(first) {
-        let which = variant(target, &mut variants, strategy.switches)?;
         let allowed = strategy.min_threads.max(hardware_minimum)..=strategy.max_threads.max(hardware_minimum);
+        // No switch lifts a limit that registers did not set.
+        let limit = variants.iter().filter_map(|known| known.selected.thread_limit).map(|(threads, _)| threads).min();
+        if limit.is_some_and(|limit| limit < *allowed.start()) {
+            continue;
+        }
+        let which = variant(target, &mut variants, strategy.switches)?;
         let mut failure = None;
         for &threads in target.thread_counts().iter().filter(|threads| allowed.contains(threads)) {
             let key = (which, strategy.switches - Switches::OPTIMISER, threads);
@@ -134,17 +140,24 @@ pub fn climb<T: Target>(target: &T, stage: &'static str, tuning: &Tuning) -> Res
 }
 
 /// Finds or makes the code for these switches. Turning off what made no difference gives the same code.
+///
+/// Giving up an optimisation can backfire, as when a loop that stays rolled keeps a whole array live. So the fallback
+/// scheduler starts from whichever code needs the fewest registers.
 fn variant<T: Target>(target: &T, variants: &mut Vec<Variant<T>>, switches: Switches) -> Result<usize, Error> {
-    let switches = switches & Switches::OPTIMISER;
-    let serves = |known: &Variant<T>| known.switches.contains(switches) && switches.contains(known.selected.applied);
-    if let Some(index) = variants.iter().position(serves) {
-        return Ok(index);
+    let wanted = switches & Switches::OPTIMISER;
+    let serves = |known: &Variant<T>| known.switches.contains(wanted) && wanted.contains(known.selected.applied);
+    let mut index = variants.iter().position(serves).unwrap_or(variants.len());
+    if index == variants.len() {
+        let selected = target.select(wanted)?;
+        let liveness = timed("liveness", || Liveness::new(&selected.program));
+        let pressures = liveness.pressures(&selected.program);
+        variants.push(Variant { selected, switches: wanted, liveness, pressures });
     }
-    let selected = target.select(switches)?;
-    let liveness = Liveness::new(&selected.program);
-    let pressures = liveness.pressures(&selected.program);
-    variants.push(Variant { selected, switches, liveness, pressures });
-    Ok(variants.len() - 1)
+    if switches.contains(Switches::FALLBACK_SCHEDULER) {
+        index =
+            (0..variants.len()).min_by_key(|&it| Pressure::peak(&variants[it].pressures).essential).unwrap_or(index);
+    }
+    Ok(index)
 }
 
 type Attempt<O> = (Program<O>, PerClass<Allocation>, Pressure);
@@ -182,17 +195,15 @@ fn attempt<T: Target>(
     }
     let mut program = selected.program.clone();
     if switches.contains(Switches::FALLBACK_SCHEDULER) {
-        lower_pressure(&mut program, liveness, &mut pressures, limits);
+        timed("lower pressure", || lower_pressure(&mut program, liveness, &mut pressures, limits));
         fit(&pressures)?;
     }
-    pipeline(
-        &mut program,
-        target.pipelining(threads),
-        (!switches.contains(Switches::PIPELINE)).then_some((liveness, limits)),
-    );
+    let bound = (!switches.contains(Switches::PIPELINE)).then_some((liveness, limits));
+    timed("pipeline", || pipeline(&mut program, target.pipelining(threads), bound));
     let pressures = liveness.pressures(&program);
     fit(&pressures)?;
-    let allocations = allocate(&mut program, liveness, &pressures, &budgets).map_err(|_| shortage(&pressures, 0))?;
+    let allocations = timed("allocate", || allocate(&mut program, liveness, &pressures, &budgets));
+    let allocations = allocations.map_err(|_| shortage(&pressures, 0))?;
     Ok((program, allocations, Pressure::peak(&pressures)))
 }
 

@@ -31,6 +31,7 @@ use triskel_backend::flow::{Flow, predicate};
 use triskel_backend::ladder::{self, Selected, Strategy, Switches, Target};
 use triskel_backend::machine::{PerClass, Register};
 use triskel_backend::schedule::Pipelining;
+use triskel_backend::timed;
 use triskel_compiler_api::{Error, Options, Program};
 use triskel_ir::{Interface, Shader};
 use triskel_opt::Settings;
@@ -66,7 +67,7 @@ pub const STRATEGIES: [Strategy; 10] = [
 
 pub fn compile(version: Version, shader: &Shader, options: &Options) -> Result<Program, Error> {
     let fitted = ladder::climb(&V3d { version, shader, options }, "compute", &options.tuning)?;
-    Ok(emit::emit(version, fitted))
+    Ok(timed("emit", || emit::emit(version, fitted)))
 }
 
 struct V3d<'a> {
@@ -106,16 +107,16 @@ impl Target for V3d<'_> {
             ..Settings::default()
         };
         let mut lowerer = Lowerer::new(self.version, self.options);
-        let (mut shader, changes) = triskel_opt::optimize(self.shader, &settings, &mut lowerer);
+        let (mut shader, changes) = timed("optimise", || triskel_opt::optimize(self.shader, &settings, &mut lowerer));
         let Lowerer { words, lookups, error, .. } = lowerer;
         error.map_or(Ok(()), Err)?;
         if shader.blocks.len() > 1 {
             let flow = Flow::new(&shader, tuning.no_uniform_control_flow);
             if flow.has_masks() {
-                shader = predicate(&shader, &flow, &native::Masks);
+                shader = timed("predicate", || predicate(&shader, &flow, &native::Masks));
             }
         }
-        let (program, tables) = select::select(self.version, &shader, &lookups, words);
+        let (program, tables) = timed("select", || select::select(self.version, &shader, &lookups, words));
         let too_long = |op: &Op| matches!(op, Op::Lookup { lookup, .. } if tables.writes(*lookup) > TMU_FIFO_WORDS / 4);
         let thread_limit = program.operations().any(too_long).then_some((2, "a TMU lookup with over four writes"));
         let mut applied = Switches::empty();
