@@ -15,13 +15,22 @@ pub struct Affinity {
     webs: Vec<u32>,
     /// Indexed like `webs`' entries.
     claims: Vec<Claim>,
-    /// For each value, its first use in a run: where the run starts among the operands, and the value's place in it.
-    runs: Vec<Option<(u32, u8)>>,
+    /// For each value, its first use in a run.
+    runs: Vec<Option<Member>>,
     /// How many webs wait for each register.
     claimants: [u16; MAX_REGISTERS],
     claimed: RegisterSet,
     rotate: bool,
     cursor: Register,
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    /// Where the run starts among the operands.
+    start: u32,
+    place: u8,
+    /// The registers that the run needs, counting the tied defs past its end.
+    room: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -62,9 +71,11 @@ impl Affinity {
                         affinity.join(used.value, def);
                     }
                 }
-                if used.run > 1 && (budget.grant_wishes || !used.rules.contains(Rules::WISHED)) {
+                let room = used.run.max(if used.rules.contains(Rules::TIED) { inst.defs().len() as u8 } else { 0 });
+                if room > 1 && (budget.grant_wishes || !used.rules.contains(Rules::WISHED)) {
                     for (place, member) in program.operands[start..][..usize::from(used.run)].iter().enumerate() {
-                        affinity.runs[member.value.index()] = Some((start as u32, place as u8));
+                        affinity.runs[member.value.index()] =
+                            Some(Member { start: start as u32, place: place as u8, room });
                     }
                 }
             }
@@ -131,11 +142,11 @@ impl Affinity {
         file: &File,
         operands: &[Operand],
     ) -> Option<Register> {
-        if let Some((start, place)) = self.runs[value.index()].or(self.runs[self.web(value)])
+        if let Some(Member { start, place, room }) = self.runs[value.index()].or(self.runs[self.web(value)])
             && self.is_web_open(value)
         {
             let run = &operands[start as usize..][..usize::from(operands[start as usize].run)];
-            if let Some(register) = self.steer(run, Register::from(place), candidates, file) {
+            if let Some(register) = self.steer(run, Register::from(place), room, candidates, file) {
                 return Some(register);
             }
         }
@@ -170,13 +181,20 @@ impl Affinity {
 
     /// The register for `place` of a run. There is none once the run cannot form: a member sits out of line with
     /// another, the run would start below the first register, or some other value is in the way.
-    fn steer(&mut self, run: &[Operand], place: Register, candidates: RegisterSet, file: &File) -> Option<Register> {
+    fn steer(
+        &mut self,
+        run: &[Operand],
+        place: Register,
+        room: u8,
+        candidates: RegisterSet,
+        file: &File,
+    ) -> Option<Register> {
         let members = || (0..).zip(run).map(|(place, member): (Register, _)| (place, member.value));
         let placed = members().find_map(|(place, member)| Some((place, file.register(member)?)));
         let planned = || members().find_map(|(place, member)| Some((place, self.preferred(member)?)));
         let base = match placed.or_else(planned) {
             Some((place, register)) => register.checked_sub(place).filter(|base| base % run[0].alignment() == 0)?,
-            None => self.free_run(run[0], candidates)?,
+            None => self.free_run(Operand { run: room, ..run[0] }, candidates)?,
         };
         let in_line = |(place, member)| match file.register(member) {
             Some(register) => register == base + place,
