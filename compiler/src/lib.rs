@@ -23,12 +23,14 @@ use triskel_v3d::Version;
 /// The back end for a device.
 enum Target {
     V3d(Version),
+    Bifrost,
 }
 
 impl Target {
     fn of(device: Device) -> Result<Target, Error> {
         Version::of(device)
             .map(Target::V3d)
+            .or((device == Device::MaliG52).then_some(Target::Bifrost))
             .ok_or_else(|| Error::Unsupported(format!("there is no compiler for {device}")))
     }
 }
@@ -36,6 +38,7 @@ impl Target {
 pub fn compile(device: Device, source: &Source, options: &Options) -> Result<Program, Error> {
     let subgroup_size = match Target::of(device)? {
         Target::V3d(_) => triskel_compiler_v3d::LANES,
+        Target::Bifrost => triskel_compiler_bifrost::LANES,
     };
     let config = triskel_spirv::Config { subgroup_size, robust_buffer_access: options.robust_buffer_access };
     let shader = timed("translate", || triskel_spirv::translate(source, &config))?;
@@ -46,6 +49,7 @@ pub fn compile(device: Device, source: &Source, options: &Options) -> Result<Pro
 pub fn compile_ir(device: Device, shader: &ir::Shader, options: &Options) -> Result<Program, Error> {
     match Target::of(device)? {
         Target::V3d(version) => triskel_compiler_v3d::compile(version, shader, options),
+        Target::Bifrost => triskel_compiler_bifrost::compile(shader, options),
     }
 }
 
@@ -56,6 +60,10 @@ pub fn disassemble(device: Device, program: &Program) -> String {
             let words: Vec<u64> = program.code.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
             triskel_v3d::qpu::disassemble(version, &words)
         }
+        Ok(Target::Bifrost) => match triskel_bifrost::isa::Program::decode(&program.code) {
+            Ok((clauses, _)) => clauses.to_string(),
+            Err(violation) => violation.to_string(),
+        },
         Err(_) => String::new(),
     }
 }

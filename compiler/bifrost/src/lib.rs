@@ -21,6 +21,7 @@ mod uniforms;
 
 use lower::Lowerer;
 use machine::Op;
+use std::cell::Cell;
 use triskel_backend::allocate::Budget;
 use triskel_backend::ladder::{self, Selected, Strategy, Switches, Target};
 use triskel_backend::machine::{PerClass, Register};
@@ -40,6 +41,8 @@ const FULL_OCCUPANCY: u32 = 2;
 /// The most elements of a dynamically indexed array that stay in registers. A search among them costs about a tuple
 /// each, and a word of scratch costs a clause and a wait.
 const INDEXING_THRESHOLD: u32 = 4;
+/// About what a branch and the two clauses that it ends cost, in instructions.
+const SPECULATION: u32 = 16;
 /// Only a program that spills gives it up.
 const SPILL_PASSAGE: Register = 63;
 
@@ -63,13 +66,16 @@ pub const STRATEGIES: [Strategy; 10] = [
 ];
 
 pub fn compile(shader: &Shader, options: &Options) -> Result<Program, Error> {
-    let fitted = ladder::climb(&Bifrost { shader, options }, "compute", &options.tuning)?;
+    let fitted =
+        ladder::climb(&Bifrost { shader, options, least_scratch: Cell::new(u32::MAX) }, "compute", &options.tuning)?;
     timed("emit", || emit::emit(fitted, &options.tuning))
 }
 
 struct Bifrost<'a> {
     shader: &'a Shader,
     options: &'a Options,
+    /// Of the strategies so far.
+    least_scratch: Cell<u32>,
 }
 
 struct Context {
@@ -97,6 +103,8 @@ impl Target for Bifrost<'_> {
             unroll: switches.contains(Switches::UNROLL),
             hoist: switches.contains(Switches::HOIST),
             indexing_threshold: self.options.tuning.indexing_threshold.unwrap_or(INDEXING_THRESHOLD),
+            speculation: SPECULATION,
+            prefer_mul24: false,
             ..Settings::default()
         };
         let mut lowerer = Lowerer::new(self.options);
@@ -108,9 +116,13 @@ impl Target for Bifrost<'_> {
         let mut applied = Switches::empty();
         applied.set(Switches::UNROLL, changes.unrolled);
         applied.set(Switches::HOIST, changes.hoisted);
+        // An array that is in memory only because its loop stays rolled is as good as spilled, so 64 registers come first.
+        let scratch = shader.interface.scratch_bytes;
+        self.least_scratch.update(|least| least.min(scratch));
+        let thread_limit = (scratch > self.least_scratch.get()).then_some((1, "moving arrays to memory"));
         let ir = self.options.capture_ir.then(|| shader.to_string());
         let context = Context { uniforms, abi, interface: shader.interface, ir };
-        Ok(Selected { program, context, applied, thread_limit: None })
+        Ok(Selected { program, context, applied, thread_limit })
     }
 
     fn budgets(&self, _: &Context, threads: u32, spill: bool) -> PerClass<Budget> {

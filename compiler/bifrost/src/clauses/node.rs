@@ -115,6 +115,10 @@ impl Node {
         }
     }
 
+    pub fn touches(&self, registers: u64) -> bool {
+        (self.reads | self.writes) & registers != 0
+    }
+
     /// Both units read before either writes.
     fn swap(a: u8, b: u8) -> Node {
         let mov = |unit, to, from| Form::new(unit, isa::Op::Mov.into(), [Origin::Register(from); 4], Some(to));

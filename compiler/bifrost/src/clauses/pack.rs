@@ -24,7 +24,8 @@ const CONSTANT_WORDS: usize = 10;
 
 pub(super) fn pack(nodes: &[Node], uniforms: &mut Uniforms, one_instruction_per_clause: bool, code: &mut Code) {
     let window = if one_instruction_per_clause { 0 } else { WINDOW };
-    let mut packer = Packer { nodes, placed: vec![false; nodes.len()], window, uniforms, open: Open::default(), code };
+    let mut packer =
+        Packer { nodes, placed: vec![false; nodes.len()], window, uniforms, open: Open::default(), in_flight: 0, code };
     for leader in 0..nodes.len() {
         while !packer.placed[leader] {
             packer.step(leader);
@@ -42,6 +43,8 @@ struct Packer<'a> {
     window: usize,
     uniforms: &'a mut Uniforms,
     open: Open,
+    /// The results of this block's messages that nothing has waited for yet. No node moves up that would.
+    in_flight: u64,
     code: &'a mut Code,
 }
 
@@ -136,9 +139,11 @@ impl Packer<'_> {
             return fit([Some(first); 2]);
         }
         let runs_on = |node: &Node, unit: usize| node.forms[unit].is_some();
+        let avoided = if lead.touches(self.in_flight) { 0 } else { self.in_flight };
         for second in self.following(first) {
             let node = &self.nodes[second];
-            if passed.lets_by(node) && !node.paired && self.open.admits(node) {
+            if passed.lets_by(node) && !(passed.any && node.touches(avoided)) && !node.paired && self.open.admits(node)
+            {
                 let may_lead_on_add = node.reads & lead.writes == 0 && lead.sent.is_none_or(|sent| sent.admits(node));
                 let mut ways = [
                     (runs_on(lead, 0) && runs_on(node, 1)).then_some([Some(first), Some(second)]),
@@ -176,6 +181,9 @@ impl Packer<'_> {
         for index in fit.seats.into_iter().flatten() {
             let (node, effects) = (&self.nodes[index], &mut self.open.effects);
             self.placed[index] = true;
+            // Results come back about in order, so one wait is taken to cover the earlier ones.
+            self.in_flight = if node.touches(self.in_flight) { 0 } else { self.in_flight };
+            self.in_flight |= node.sent.map_or(0, |sent| sent.results);
             effects.reads |= node.reads;
             effects.writes |= node.sent.map_or(0, |sent| sent.results);
             effects.sent = effects.sent.or(node.sent);
