@@ -13,7 +13,8 @@ pub fn allocate_memory(
     _: Allocator,
     out: Out<vk::DeviceMemory>,
 ) -> Result<()> {
-    out.create(Memory::allocate(device, info.allocation_size)?)
+    let flags = info.find::<vk::MemoryAllocateFlagsInfo>().map(|more| more.flags).unwrap_or_default();
+    out.create(Memory::allocate(device, info.allocation_size, flags.contains(vk::MemoryAllocateFlags::DEVICE_ADDRESS))?)
 }
 
 pub fn map_memory(

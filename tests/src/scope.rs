@@ -77,16 +77,27 @@ impl<'a> Scope<'a> {
         object
     }
 
-    fn allocate(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+    fn allocate(&self, needs: vk::MemoryRequirements, flags: vk::MemoryAllocateFlags) -> vk::DeviceMemory {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
         let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).push_next(&mut flags);
         self.create(ash::Device::allocate_memory, ash::Device::free_memory, &info)
     }
 
     pub fn buffer<T: Pod>(&self, contents: &[T]) -> Buffer {
+        self.new_buffer(bytemuck::cast_slice(contents), Default::default(), Default::default())
+    }
+
+    /// A buffer and its device address.
+    pub fn addressable_buffer<T: Pod>(&self, contents: &[T]) -> (Buffer, u64) {
+        let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        let buffer = self.new_buffer(bytemuck::cast_slice(contents), usage, vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.handle);
+        (buffer, unsafe { self.gpu.get_buffer_device_address(&info) })
+    }
+
+    fn new_buffer(&self, bytes: &[u8], usage: vk::BufferUsageFlags, flags: vk::MemoryAllocateFlags) -> Buffer {
         use vk::BufferUsageFlags as Usage;
-        let bytes: &[u8] = bytemuck::cast_slice(contents);
-        let usage = (Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::INDIRECT_BUFFER | Usage::SHADER_DEVICE_ADDRESS)
+        let usage = (Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::INDIRECT_BUFFER | usage)
             | (Usage::UNIFORM_BUFFER
                 | Usage::STORAGE_BUFFER
                 | Usage::UNIFORM_TEXEL_BUFFER
@@ -94,7 +105,7 @@ impl<'a> Scope<'a> {
         let info = vk::BufferCreateInfo::default().size(bytes.len() as u64).usage(usage);
         let handle = self.create(ash::Device::create_buffer, ash::Device::destroy_buffer, &info);
         unsafe {
-            let memory = self.allocate(self.gpu.get_buffer_memory_requirements(handle));
+            let memory = self.allocate(self.gpu.get_buffer_memory_requirements(handle), flags);
             self.gpu.bind_buffer_memory(handle, memory, 0).unwrap();
             let mapped = self.gpu.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap().cast::<u8>();
             mapped.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
@@ -110,7 +121,7 @@ impl<'a> Scope<'a> {
     /// An image with memory, in the general layout.
     pub fn image(&self, info: &vk::ImageCreateInfo) -> vk::Image {
         let image = self.create(ash::Device::create_image, ash::Device::destroy_image, info);
-        let memory = self.allocate(unsafe { self.gpu.get_image_memory_requirements(image) });
+        let memory = self.allocate(unsafe { self.gpu.get_image_memory_requirements(image) }, Default::default());
         unsafe { self.gpu.bind_image_memory(image, memory, 0) }.unwrap();
         let barrier = vk::ImageMemoryBarrier2::default().image(image).subresource_range(WHOLE_IMAGE);
         let barriers =

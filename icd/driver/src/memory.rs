@@ -14,7 +14,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn allocate(device: &Arc<Device>, size: u64) -> Result<Memory> {
+    pub fn allocate(device: &Arc<Device>, size: u64, addressable: bool) -> Result<Memory> {
         if size > device.physical.capabilities.max_allocation {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
@@ -22,7 +22,7 @@ impl Memory {
             tracing::warn!("cannot allocate {size} bytes: {error}");
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
         })?;
-        device.allocations.0.lock().insert(block.address(), block.clone());
+        device.allocations.0.lock().insert(block.address(), Allocation { block: block.clone(), addressable });
         Ok(Memory { device: device.clone(), block })
     }
 
@@ -37,19 +37,29 @@ impl Drop for Memory {
     }
 }
 
-/// The application's memory, by GPU address. Through device addresses, any shader may reach any of it.
+/// The application's memory, by GPU address.
 #[derive(Default)]
-pub(crate) struct Allocations(Mutex<BTreeMap<u64, Arc<dyn Block>>>);
+pub(crate) struct Allocations(Mutex<BTreeMap<u64, Allocation>>);
+
+struct Allocation {
+    block: Arc<dyn Block>,
+    /// Any shader may reach it, through a device address.
+    addressable: bool,
+}
 
 impl Allocations {
     pub fn all(&self) -> Vec<Arc<dyn Block>> {
-        self.0.lock().values().cloned().collect()
+        self.0.lock().values().map(|allocation| allocation.block.clone()).collect()
+    }
+
+    pub fn addressable(&self) -> Vec<u64> {
+        self.0.lock().iter().filter(|(_, allocation)| allocation.addressable).map(|(&address, _)| address).collect()
     }
 
     /// The block that holds all of these bytes, and their offset in it.
     pub fn find(&self, address: u64, size: usize) -> std::io::Result<(Arc<dyn Block>, usize)> {
         let blocks = self.0.lock();
-        let before = blocks.range(..=address).next_back().map(|(start, block)| (block, address - start));
+        let before = blocks.range(..=address).next_back().map(|(start, it)| (&it.block, address - start));
         let found = before.filter(|(block, offset)| offset + size as u64 <= block.mapping().size() as u64);
         found.map(|(block, offset)| (block.clone(), offset as usize)).ok_or_else(|| {
             std::io::Error::other(format!("a command uses {size} bytes at {address:#x}, where no memory is allocated"))

@@ -82,7 +82,8 @@ fn run(device: &Device, stream: &mut dyn Stream, submission: Submission) -> io::
         waits.iter().for_each(Point::consume);
         if !recordings.is_empty() {
             stream.begin(device.allocations.all());
-            recordings.iter().try_for_each(|recording| replay(device, stream, recording))?;
+            let addressable = device.allocations.addressable();
+            recordings.iter().try_for_each(|recording| replay(device, stream, &addressable, recording))?;
             stream.end()?;
         }
         // Memory that the application frees once it sees the signal is then really free.

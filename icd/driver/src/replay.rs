@@ -10,10 +10,16 @@ struct State<'a> {
     pipeline: Option<&'a Pipeline>,
     sets: [Option<&'a BoundSet>; MAX_SETS],
     push_constants: [u32; MAX_PUSH_CONSTANT_BYTES / 4],
+    addressable: &'a [u64],
 }
 
-pub(crate) fn replay(device: &Device, stream: &mut dyn Stream, commands: &[Command]) -> io::Result<()> {
-    let mut state = State { pipeline: None, sets: [None; _], push_constants: [0; _] };
+pub(crate) fn replay(
+    device: &Device,
+    stream: &mut dyn Stream,
+    addressable: &[u64],
+    commands: &[Command],
+) -> io::Result<()> {
+    let mut state = State { pipeline: None, sets: [None; _], push_constants: [0; _], addressable };
     for command in commands {
         match command {
             Command::BindPipeline(pipeline) => state.pipeline = Some(pipeline),
@@ -41,7 +47,7 @@ pub(crate) fn replay(device: &Device, stream: &mut dyn Stream, commands: &[Comma
             Command::ResetQueries(pool, queries) => pool.reset(queries.clone()),
             Command::WriteTimestamp(pool, query) => on_host(device, stream, || pool.write_timestamp(*query))?,
             Command::CopyQueries { pool, copy, address } => copy_queries(device, stream, pool, copy, *address)?,
-            Command::Execute(secondary) => replay(device, stream, secondary)?,
+            Command::Execute(secondary) => replay(device, stream, addressable, secondary)?,
         }
     }
     Ok(())
@@ -69,7 +75,12 @@ fn copy_queries(
 impl State<'_> {
     fn dispatch(&self) -> io::Result<Dispatch<'_>> {
         let pipeline = self.pipeline.ok_or_else(|| io::Error::other("a dispatch has no pipeline"))?;
-        Ok(Dispatch { shader: &pipeline.shader, bindings: self, push_constants: &self.push_constants })
+        Ok(Dispatch {
+            shader: &pipeline.shader,
+            bindings: self,
+            push_constants: &self.push_constants,
+            addressed: self.addressable,
+        })
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Dispatch<'a> {
     pub shader: &'a Shader,
     pub bindings: &'a dyn Bindings,
     pub push_constants: &'a [u32],
+    /// An address in each block that the shader may reach without a descriptor.
+    pub addressed: &'a [u64],
 }
 
 /// In workgroups.
@@ -83,6 +85,14 @@ impl Descriptor {
             Descriptor::Buffer(range) => Ok(range.address),
             Descriptor::Inline(bytes) => arena.upload(bytes, BUFFER_ALIGNMENT),
             _ => arena.upload::<u8>(&[], BUFFER_ALIGNMENT),
+        }
+    }
+
+    /// An address in the application's memory that holds the buffer or the image.
+    pub fn memory_address(&self) -> Option<u64> {
+        match self {
+            Descriptor::Buffer(range) => Some(range.address),
+            _ => self.texture().map(|texture| texture.view.address),
         }
     }
 

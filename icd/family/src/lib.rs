@@ -57,7 +57,7 @@ pub trait Kernel: Send + Sync {
 /// The GPU's side of a queue. It may send work to the kernel at any time up to [`Stream::wait`]. An error loses the
 /// device.
 pub trait Stream: Send {
-    /// Starts a batch, whose shaders may reach any of this memory.
+    /// Starts a batch, with all of the application's memory in the order of its addresses.
     fn begin(&mut self, memory: Vec<Arc<dyn Block>>);
 
     /// Memory that lasts until the batch ends.

@@ -25,6 +25,12 @@ pub enum Usage {
     Transient,
 }
 
+/// The block that holds an address, among blocks in the order of their addresses.
+pub fn block_at(blocks: &[Arc<dyn Block>], address: u64) -> Option<&Arc<dyn Block>> {
+    let block = blocks[..blocks.partition_point(|block| block.address() <= address)].last()?;
+    (address - block.address() < block.mapping().size() as u64).then_some(block)
+}
+
 /// Memory for one batch, handed out in order and taken back all at once.
 pub struct Arena {
     kernel: Arc<dyn Kernel>,

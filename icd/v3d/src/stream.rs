@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use triskel_compiler_api::Abi;
 use triskel_drm::Syncobj;
-use triskel_family::{Arena, Block, Dispatch, Grid, Scratch, Stream};
+use triskel_family::{Arena, Block, Dispatch, Grid, Scratch, Stream, block_at};
 use triskel_v3d::{dispatch, qpu::LANES, uapi};
 
 const THREADS_PER_QPU: u32 = 4;
@@ -54,13 +54,18 @@ impl Jobs {
             constant_data: code.constant_data,
         };
         let grid = Grid { base: part.base, count: whole.count };
-        job.uniforms = uniforms::upload(&mut self.arena, &abi.uniforms, dispatch, grid, addresses)? as u32;
+        let (uniforms, named) = uniforms::upload(&mut self.arena, &abi.uniforms, dispatch, grid, addresses)?;
+        job.uniforms = uniforms as u32;
         job.code = code.block.address() as u32;
         job.threads = abi.threads.into();
         job.in_final_section = abi.starts_in_final_section;
 
-        let blocks = self.memory.iter().chain(self.arena.blocks()).chain([&code.block]);
-        let buffers: Vec<_> = blocks.map(|block| block.handle()).chain([scratch.handle()]).collect();
+        // The kernel locks each listed buffer, so listing all memory would cost more than most dispatches do.
+        let reached = named.iter().chain(dispatch.addressed).filter_map(|&address| block_at(&self.memory, address));
+        let blocks = reached.chain(self.arena.blocks()).chain([&code.block]);
+        let mut buffers: Vec<_> = blocks.map(|block| block.handle()).chain([scratch.handle()]).collect();
+        buffers.sort_unstable();
+        buffers.dedup();
         let last = [self.last.handle()];
         let waits = if std::mem::take(&mut self.after_barrier) { &last[..] } else { &[] };
         self.busy = true;

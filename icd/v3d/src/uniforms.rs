@@ -17,17 +17,17 @@ pub struct Addresses {
     pub constant_data: u64,
 }
 
-/// Gives the stream's address.
+/// Gives the stream's address, and that of each buffer and image that it names.
 pub fn upload(
     arena: &mut Arena,
     uniforms: &[Uniform],
     dispatch: &Dispatch,
     grid: Grid,
     addresses: Addresses,
-) -> io::Result<u64> {
-    let mut filler = Filler { arena, dispatch, grid, addresses, uploaded: FxHashMap::default() };
+) -> io::Result<(u64, Vec<u64>)> {
+    let mut filler = Filler { arena, dispatch, grid, addresses, uploaded: FxHashMap::default(), named: Vec::new() };
     let words = uniforms.iter().map(|&uniform| filler.word(uniform)).collect::<io::Result<Vec<_>>>()?;
-    arena.upload(&words, 4)
+    Ok((filler.arena.upload(&words, 4)?, filler.named))
 }
 
 struct Filler<'a> {
@@ -37,6 +37,7 @@ struct Filler<'a> {
     addresses: Addresses,
     /// A stream names a thing once for each use.
     uploaded: FxHashMap<Thing, u32>,
+    named: Vec<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -79,7 +80,11 @@ impl Filler<'_> {
         if let Some(&address) = self.uploaded.get(&thing) {
             return Ok(address);
         }
-        let descriptor = |slot| self.dispatch.bindings.descriptor(slot);
+        let mut descriptor = |slot| {
+            let descriptor = self.dispatch.bindings.descriptor(slot);
+            self.named.extend(descriptor.memory_address());
+            descriptor
+        };
         let mut state = |words: Option<&[u32]>| self.arena.upload(words.unwrap_or(&[0; 6]), STATE_ALIGNMENT);
         let address = match thing {
             Thing::Texture(slot) => state(descriptor(slot).texture().map(|texture| &*texture.state))? as u32,

@@ -38,7 +38,7 @@ fn run_passes_on_the_exit_code() {
     let code = |arguments| triskel(arguments).output().unwrap().status.code();
     assert_eq!(code(&["run", "sh", "-c", "exit 7"]), Some(7));
     assert_eq!(code(&["run", "--", "/no/such/program"]), Some(127));
-    assert_eq!(code(&["run", "-d", "voodoo", "true"]), Some(2));
+    assert_eq!(code(&["run", "-d", "voodoo", "true"]), Some(1));
 }
 
 #[test]

@@ -114,9 +114,7 @@ fn a_device_address_reaches_memory_that_no_descriptor_names() {
     let job = Job::glsl(THROUGH_ADDRESS).storage(&[0u32]);
     for gpu in gpus() {
         let scope = gpu.scope();
-        let buffer = scope.buffer(&[41u32, 0]);
-        let address =
-            unsafe { gpu.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer.handle)) };
+        let (buffer, address) = scope.addressable_buffer(&[41u32, 0]);
         job.clone().push(&[address]).run(&gpu);
         assert_eq!(scope.read::<u32>(buffer), [41, 42], "{gpu}");
     }

@@ -127,10 +127,9 @@ impl Transfer {
         }
         let bindings = [&self.from, &self.to].map(|side| side.descriptor(device, key.format()));
         let push_constants = [self.from.words(), self.to.words(), [self.size[0], self.size[1], 0, 0]];
-        stream.dispatch(
-            &Dispatch { shader: &shader, bindings: &bindings, push_constants: push_constants.as_flattened() },
-            grid,
-        )
+        let push_constants = push_constants.as_flattened();
+        let addressed = &Vec::from_iter([&self.from, &self.to].into_iter().filter_map(Side::linear_address));
+        stream.dispatch(&Dispatch { shader: &shader, bindings: &bindings, push_constants, addressed }, grid)
     }
 }
 
@@ -151,6 +150,10 @@ impl Side {
         };
         let offset = origin[0] * image.shape.format.bytes() + origin[1] * row_pitch;
         Side::Linear { address: image.place.address() + u64::from(offset), row_pitch, slice_pitch: 0 }
+    }
+
+    fn linear_address(&self) -> Option<u64> {
+        if let Side::Linear { address, .. } = *self { Some(address) } else { None }
     }
 
     fn kind(&self) -> Kind {
