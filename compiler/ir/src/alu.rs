@@ -160,12 +160,11 @@ impl Alu {
     pub fn identity(self) -> Option<u32> {
         use Alu::*;
         Some(match self {
-            IAdd | UMax | Or | Xor | BOr | BXor => 0,
+            IAdd | FAdd | UMax | Or | Xor | BOr | BXor => 0,
             IMul | BAnd => 1,
             UMin | And => u32::MAX,
             SMin => i32::MAX as u32,
             SMax => i32::MIN as u32,
-            FAdd => (-0.0f32).to_bits(),
             FMul => 1.0f32.to_bits(),
             FMin => f32::INFINITY.to_bits(),
             FMax => f32::NEG_INFINITY.to_bits(),

@@ -217,6 +217,10 @@ impl Shader {
     pub fn latch(&self, block: Block) -> Option<Block> {
         self.blocks[block].predecessors.last().copied().filter(|&last| last >= block)
     }
+
+    pub fn has_loop(&self) -> bool {
+        self.blocks.keys().any(|block| self.latch(block).is_some())
+    }
 }
 
 impl Inst {

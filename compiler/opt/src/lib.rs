@@ -1,6 +1,6 @@
 //! The optimiser: a short, fixed list of linear passes that ends in a target's lowering.
 //!
-//! Most passes decide what to change and then [rebuild](rebuild) the shader through a [`Builder`], which folds and
+//! Most passes decide what to change and then rebuild the shader through a [`Builder`], which folds and
 //! numbers whatever the change exposes. No pass runs twice, and one with nothing to do makes no copy.
 
 #![forbid(unsafe_code)]
@@ -9,7 +9,9 @@ mod branches;
 pub mod expand;
 mod locals;
 mod lower;
+mod memory;
 mod place;
+mod ranges;
 mod rebuild;
 mod settings;
 mod survey;
@@ -55,6 +57,7 @@ pub fn optimize(shader: &Shader, settings: &Settings, lowering: &mut dyn Lowerin
     let unrolled = settings.unroll && current.run("unroll", |shader, survey| unroll::run(shader, survey, settings));
     current.run("locals", |shader, survey| locals::run(shader, survey, settings));
     current.run("branches", |shader, survey| branches::run(shader, survey, settings));
+    current.run("memory", |shader, survey| memory::run(shader, survey, lowering));
     current.run("lower", |shader, survey| Some(lower::run(shader, survey, settings, lowering)));
     let mut shader = current.shader.into_owned();
     current.survey.keep_all_loops(&shader);

@@ -17,7 +17,7 @@ pub struct Settings {
     pub speculation: u32,
     /// The largest test that is copied to the end of its loop, to save the jump back to it.
     pub rotated_size: u32,
-    /// Loop invariants are hoisted only while about this many registers hold all that is live in the loop.
+    /// Loop invariants are hoisted only while at most this many values stay alive all through the loop.
     pub registers: u32,
     /// Whether `UMul24` is cheaper than `IMul`.
     pub prefer_mul24: bool,
@@ -34,7 +34,7 @@ impl Default for Settings {
             eager_unrolled_size: 8192,
             speculation: 32,
             rotated_size: 4,
-            registers: 24,
+            registers: 18,
             prefer_mul24: true,
         }
     }

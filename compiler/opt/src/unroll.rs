@@ -16,7 +16,9 @@ const LARGEST_LOOPS: u32 = 8;
 const BRANCH_SIZE: u32 = 4;
 
 pub fn run(shader: &Shader, survey: &Survey, settings: &Settings) -> Option<Shader> {
-    shader.blocks.keys().find_map(|block| shader.latch(block))?;
+    if !shader.has_loop() {
+        return None;
+    }
     let mut planner = Planner {
         shader,
         survey,

@@ -1,5 +1,6 @@
 //! Tests of the builder and the optimiser, against an interpreter of the IR.
 
+mod arithmetic;
 mod interpreter;
 mod programs;
 

@@ -71,6 +71,14 @@ impl Builder {
         }
     }
 
+    pub(super) fn simplify_short_multiply(&mut self, x: Value, y: Value) -> Option<Value> {
+        match self.bits(y)? {
+            0 => Some(y),
+            1 => (self.bounds(x).max < 1 << 24).then_some(x),
+            _ => None,
+        }
+    }
+
     pub(super) fn simplify_divide(&mut self, op: Alu, x: Value, y: Value) -> Option<Value> {
         let is_remainder = matches!(op, URem | SRem);
         if self.bits(y) == Some(1) || self.bits(x) == Some(0) {

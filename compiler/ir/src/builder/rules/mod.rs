@@ -31,7 +31,7 @@ impl Builder {
             IAdd => self.simplify_add(x, y),
             ISub => self.simplify_subtract(x, y),
             IMul => self.simplify_multiply(x, y),
-            UMul24 => (self.bits(y)? == 1 && self.bounds(x).max < 1 << 24).then_some(x),
+            UMul24 => self.simplify_short_multiply(x, y),
             UDiv | URem | SDiv | SRem => self.simplify_divide(op, x, y),
             UMin | UMax | SMin | SMax => self.simplify_extreme(op, x, y),
             And => self.simplify_and(x, y),

@@ -1,33 +1,23 @@
 //! The last rebuild, in which the target replaces what it lacks.
 
+mod divide;
+
+use crate::ranges::Ranges;
 use crate::rebuild::{Plan, Rebuild};
 use crate::survey::Survey;
 use crate::{Lowered, Lowering, Settings};
-use smallvec::SmallVec;
-use triskel_ir::{Access, Alu, Bounds, Builder, Op, Shader, Type, Value};
+use triskel_ir::{Alu, Bounds, Builder, Op, Shader, Type, Value};
 
 pub fn run(shader: &Shader, survey: &Survey, settings: &Settings, target: &mut dyn Lowering) -> Shader {
-    let plan = Plan { thread_jumps: true, ..Plan::default() };
+    let mut plan = Plan { thread_jumps: true, ..Plan::default() };
+    if shader.has_loop() {
+        plan.bounds = Ranges::of(shader, survey).counters();
+    }
     let mut rebuild = Rebuild::new(shader, survey, &plan);
     rebuild.b.keep_to_basic_operations();
     let mut lowerer = Lowerer { settings, target };
     rebuild.run(&mut |Rebuild { b, .. }, old, args| match shader.op(old) {
         Op::Alu(alu) => Lowered::Value(lowerer.alu(b, alu, args)),
-        Op::Load(access) | Op::Store(access)
-            if access.count > 1 && !lowerer.target.can_merge(access, args.len() > 2) =>
-        {
-            let word = Access { count: 1, align: 4, misalignment: 0, ..access };
-            let (op, ty) = if args.len() > 2 { (Op::Store(word), Type::Void) } else { (Op::Load(word), Type::Word) };
-            let each = |index: usize| {
-                let place = [args[0], b.iadd(args[1], 4 * index as u32)];
-                let args: SmallVec<[Value; 4]> = place.into_iter().chain(args.get(2 + index).copied()).collect();
-                match lowerer.lower(b, op, ty, &args, 0) {
-                    Lowered::Value(value) => value,
-                    _ => b.undef(ty),
-                }
-            };
-            Lowered::Tuple((0..usize::from(access.count)).map(each).collect())
-        }
         op => lowerer.lower(b, op, shader.ty(old), args, survey.used(shader, old)),
     })
 }
@@ -54,6 +44,11 @@ impl Lowerer<'_> {
     fn alu(&mut self, b: &mut Builder, mut alu: Alu, args: &[Value]) -> Value {
         if args.iter().all(|&arg| b.shader().constant(arg).is_some()) {
             return b.alu(alu, args);
+        }
+        if let (Alu::UDiv | Alu::URem | Alu::SDiv | Alu::SRem, &[x, y]) = (alu, args)
+            && let Some(divisor @ 1..) = b.shader().constant(y)
+        {
+            return self.divide(b, alu, x, divisor);
         }
         if alu == Alu::IMul && self.settings.prefer_mul24 && fits_mul24(b, args) {
             alu = Alu::UMul24;
