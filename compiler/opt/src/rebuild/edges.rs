@@ -65,22 +65,30 @@ impl Rebuild<'_> {
 
     /// Moves the earlier target first, so that the two paths never set the same phis.
     fn thread(&mut self, mut targets: [Block; 2]) -> [Block; 2] {
-        let start = self.at;
         let mut stuck = [false; 2];
         for _ in 0..HOPS {
             let Some(side) = (0..2).filter(|&side| !stuck[side]).min_by_key(|&side| targets[side]) else { break };
             let (skipped, other) = (targets[side], targets[1 - side]);
             match self.decided_target(skipped) {
-                Some(next) if next != other || self.survey.phis(self.old, next).next().is_none() => {
-                    self.at = skipped;
+                Some(next) if self.may_skip(skipped, next, next == other) => {
                     self.set_phis(skipped, next);
                     targets = targets.map(|target| if target == skipped { next } else { target });
                 }
                 _ => stuck[side] = true,
             }
         }
-        self.at = start;
         targets
+    }
+
+    /// Two edges into one block cannot give its phis different values. And each edge that skips a join has to repeat
+    /// the moves that the join would have made once.
+    fn may_skip(&self, skipped: Block, next: Block, is_other_target: bool) -> bool {
+        let mut phis = self.survey.phis(self.old, next);
+        if is_other_target {
+            return phis.next().is_none();
+        }
+        let is_moved = |phi| self.survey.home(incoming(self.old, phi, next, skipped)) != skipped;
+        self.old.blocks[skipped].predecessors.len() == 1 || !phis.any(is_moved)
     }
 
     fn decided_target(&mut self, block: Block) -> Option<Block> {

@@ -14,7 +14,7 @@ const BOOLEANS: usize = 2;
 
 #[test]
 fn optimising_keeps_results() {
-    for seed in 0..3000 {
+    for seed in 0..10_000 {
         let mut rng = SmallRng::seed_from_u64(seed);
         let settings = Settings {
             unroll: rng.random_bool(0.7),
@@ -172,15 +172,20 @@ impl Generator {
                 self.b.emit(Op::StoreLocal(path), Type::Void, &args);
             }
             8 => {
-                let (condition, stay) = (self.condition(), self.b.label());
-                self.b.branch(condition, *self.labels.choose(&mut self.rng).unwrap(), stay);
-                self.b.bind(stay);
+                let target = *self.labels.choose(&mut self.rng).unwrap();
+                self.leave_early(target);
             }
             9 if self.rng.random_bool(0.3) => self.b.jump(self.labels[self.labels.len().saturating_sub(2)]),
             9 => {}
             10..14 => self.conditional(depth - 1),
             _ => self.counted_loop(depth - 1),
         }
+    }
+
+    fn leave_early(&mut self, target: Label) {
+        let (condition, stay) = (self.condition(), self.b.label());
+        self.b.branch(condition, target, stay);
+        self.b.bind(stay);
     }
 
     fn conditional(&mut self, depth: u32) {
@@ -217,6 +222,9 @@ impl Generator {
         }
         self.counters.push(counter);
         self.labels.push(end);
+        if self.rng.random_bool(0.3) {
+            self.leave_early(end);
+        }
         self.scope(depth);
         let count = self.get(counter);
         let next = self.b.iadd(count, step);
