@@ -62,6 +62,10 @@ fn use_shim(command: &mut process::Command) -> Result<()> {
     if let Some(others) = env::var_os("LD_PRELOAD") {
         preload.extend([":".as_ref(), others.as_os_str()]);
     }
+    // RADV must not compress images, which the emulator cannot read. The user's own switches are kept.
+    let mut radv_debug = OsString::from("nodcc,nohiz,nofmask,nofastclears,");
+    radv_debug.extend(env::var_os("RADV_DEBUG"));
+    command.env("RADV_DEBUG", radv_debug);
     command.env("LD_PRELOAD", preload).envs(MESA_SWITCHES.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
     Ok(())
 }

@@ -8,6 +8,8 @@ pub mod packets;
 pub mod tiling;
 pub mod uapi;
 
+use triskel_gpu::Device;
+
 /// A generation of AMD GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Generation {
@@ -19,6 +21,15 @@ pub enum Generation {
 
 impl Generation {
     pub const ALL: [Generation; 2] = [Generation::Gfx9, Generation::Gfx10];
+
+    /// The generation in `device`, if that is an AMD GPU.
+    pub fn of(device: Device) -> Option<Generation> {
+        Generation::ALL.into_iter().find(|generation| generation.device() == device)
+    }
+
+    pub fn device(self) -> Device {
+        self.pick(Device::Vega10, Device::SteamDeck)
+    }
 
     /// The value for this generation.
     #[inline(always)]

@@ -26,7 +26,6 @@ triskel_gpu::field_enums! {
         EventWrite = 0x46,
         ReleaseMem = 0x49,
         DmaData = 0x50,
-        ContextRegRmw = 0x51,
         AcquireMem = 0x58,
         LoadShRegIndex = 0x63,
         SetContextReg = 0x69,
@@ -45,6 +44,13 @@ triskel_gpu::field_enums! {
     enum Released { Nothing, Word, TwoWords, Clock }
     enum Predicate { Clear = 0, Bool64 = 3, Bool32 = 4 }
     enum Test { Always, Less, LessOrEqual, Equal, NotEqual, GreaterOrEqual, Greater }
+}
+
+impl Test {
+    pub fn passes(self, value: u32, reference: u32) -> bool {
+        use triskel_gpu::format::Compare::*;
+        [Always, Less, LessOrEqual, Equal, NotEqual, GreaterOrEqual, Greater][self as usize].passes(value, reference)
+    }
 }
 
 /// The ranges of registers that packets set.

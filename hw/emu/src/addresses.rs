@@ -69,8 +69,22 @@ impl AddressSpace {
         self.0.remove(&address).map(drop).ok_or(Errno::NOT_FOUND)
     }
 
-    /// What a job that starts now can reach.
-    pub fn memory(&self) -> Memory {
-        Memory { regions: self.0.values().cloned().collect() }
+    /// Removes whatever is mapped at these addresses, which must be whole pages. A mapping may lose a part of itself.
+    pub fn clear(&mut self, addresses: Range<u64>) -> Result<(), Errno> {
+        Errno::require((addresses.start | addresses.end).is_multiple_of(PAGE_SIZE))?;
+        let overlapping = self.0.range(..addresses.end).rev().take_while(|(_, region)| region.end > addresses.start);
+        for region in overlapping.map(|(_, region)| region.clone()).collect::<Vec<_>>() {
+            self.0.remove(&region.start);
+            let offset = region.offset + (addresses.end - region.start);
+            let above = Region { start: addresses.end, offset, ..region.clone() };
+            let rest = [Region { end: addresses.start, ..region }, above];
+            self.0.extend(rest.into_iter().filter(|part| part.start < part.end).map(|part| (part.start, part)));
+        }
+        Ok(())
+    }
+
+    /// What a job that starts now can reach, of the buffers that are resident for it.
+    pub fn memory(&self, is_resident: impl Fn(&Buffer) -> bool) -> Memory {
+        Memory { regions: self.0.values().filter(|region| is_resident(&region.buffer)).cloned().collect() }
     }
 }

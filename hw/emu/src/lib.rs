@@ -28,6 +28,7 @@ pub use call::{Call, Errno};
 pub use code::{CodeCache, Translated};
 pub use file::{Core, Driver, File};
 pub use gpu::{Counters, Fault, Gpu, Options, UnknownRules};
+pub use handles::Handles;
 pub use identity::{Bus, Identity};
 pub use lanes::Lanes;
 pub use memory::{Memory, Span, Unmapped};

@@ -5,7 +5,8 @@
 
 use crate::Buffer;
 use bytemuck::Pod;
-use std::sync::{Arc, atomic::AtomicU32};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{marker::PhantomData, ptr};
 
 #[derive(Clone)]
@@ -160,6 +161,13 @@ impl<'a> Span<'a> {
     pub fn atomic(&self, address: u64) -> Result<&'a AtomicU32, Unmapped> {
         // SAFETY: `host` checked the range, and spans start on pages, so the word is aligned. It lives for `'a`.
         Ok(unsafe { AtomicU32::from_ptr(self.host(address & !3, 4)?.cast()) })
+    }
+
+    /// The aligned pair of words that holds `address`.
+    #[inline]
+    pub fn atomic_64(&self, address: u64) -> Result<&'a AtomicU64, Unmapped> {
+        // SAFETY: as in `atomic`.
+        Ok(unsafe { AtomicU64::from_ptr(self.host(address & !7, 8)?.cast()) })
     }
 
     /// The span as aligned words, with the address of the first, for loops over lanes.

@@ -1,8 +1,10 @@
 //! Opens the emulator of any device. This is the one place that knows every family's emulator.
 
 use std::{io, sync::Arc};
+use triskel_amd::Generation;
 use triskel_drm::Client;
 use triskel_emu::Driver;
+use triskel_emu_amd::Amdgpu;
 use triskel_emu_bifrost::Panfrost;
 use triskel_emu_v3d::V3d;
 use triskel_gpu::Device;
@@ -29,5 +31,7 @@ fn driver(device: Device) -> Box<dyn Driver> {
         Device::Rpi4 => Box::new(V3d::new(Version::V42)),
         Device::Rpi5 => Box::new(V3d::new(Version::V71)),
         Device::MaliG52 => Box::new(Panfrost::default()),
+        Device::Vega10 => Box::new(Amdgpu::new(Generation::Gfx9)),
+        Device::SteamDeck => Box::new(Amdgpu::new(Generation::Gfx10)),
     }
 }

@@ -8,6 +8,8 @@ use std::{fmt, str::FromStr};
 pub enum Device {
     Rpi4,
     Rpi5,
+    Vega10,
+    SteamDeck,
     MaliG52,
 }
 
@@ -15,12 +17,14 @@ impl Device {
     /// The devices that the compiler and the Vulkan driver support.
     pub const ALL: [Device; 2] = [Device::Rpi4, Device::Rpi5];
     /// The devices that have an emulator, on which any driver can run.
-    pub const EMULATED: [Device; 3] = [Device::Rpi4, Device::Rpi5, Device::MaliG52];
+    pub const EMULATED: [Device; 5] = [Device::Rpi4, Device::Rpi5, Device::Vega10, Device::SteamDeck, Device::MaliG52];
 
     pub fn name(self) -> &'static str {
         match self {
             Device::Rpi4 => "rpi4",
             Device::Rpi5 => "rpi5",
+            Device::Vega10 => "vega10",
+            Device::SteamDeck => "steamdeck",
             Device::MaliG52 => "mali-g52",
         }
     }
@@ -30,6 +34,8 @@ impl Device {
         match self {
             Device::Rpi4 => "V3D 4.2, Raspberry Pi 4",
             Device::Rpi5 => "V3D 7.1, Raspberry Pi 5",
+            Device::Vega10 => "GCN 5, Radeon RX Vega",
+            Device::SteamDeck => "RDNA 2, Steam Deck",
             Device::MaliG52 => "Mali-G52, Bifrost v7",
         }
     }

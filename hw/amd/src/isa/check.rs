@@ -39,13 +39,13 @@ pub enum Rule {
     Clause,
     /// a load's destination may be neither read nor written before an s_waitcnt covers the load
     Wait,
-    /// every access, prefetch included, must fall in mapped memory that allows it
+    /// every access, prefetch included, must fall in a mapped buffer that the submission can reach
     Address,
     /// atomics must be aligned to their size
     Alignment,
-    /// an LDS access must stay within what the dispatch allocates
+    /// an LDS write must stay within what the dispatch allocates
     LdsRange,
-    /// a scratch access must stay within the wave's share of the ring
+    /// a scratch write must stay within the wave's share of the ring
     ScratchRange,
     /// a descriptor must hold defined values and suit the instruction
     Descriptor,
@@ -61,7 +61,7 @@ impl fmt::Display for Rule {
 #[error("instruction at {offset:#x} `{instruction}` breaks rule {rule}")]
 pub struct Violation {
     pub rule: Rule,
-    /// The distance from the entry, in bytes.
+    /// The distance from the start of the code, in bytes.
     pub offset: usize,
     pub instruction: String,
 }
@@ -69,7 +69,13 @@ pub struct Violation {
 /// Checks what can run from `code[0]` without passing `s_setpc_b64`, and gives those instructions in order, each with
 /// the index of its first word.
 pub fn check(isa: Isa, code: &[u32]) -> Result<Vec<(usize, Instruction)>, Violation> {
-    let mut walk = Walk { isa, code, paths: vec![(0, Hazards::default())], targets: HashMap::new(), found: Vec::new() };
+    check_from(isa, code, 0)
+}
+
+/// Checks what can run from `code[entry]`, where `s_setpc_b64` has led.
+pub fn check_from(isa: Isa, code: &[u32], entry: usize) -> Result<Vec<(usize, Instruction)>, Violation> {
+    let mut walk =
+        Walk { isa, code, paths: vec![(entry, Hazards::default())], targets: HashMap::new(), found: Vec::new() };
     while let Some((index, hazards)) = walk.paths.pop() {
         walk.follow(index, hazards)?;
     }

@@ -66,9 +66,7 @@ impl Hazards {
             Op::s_getreg_b32 | Op::s_setreg_b32 | Op::s_setreg_imm32_b32 => {
                 need(Rule::SetRegister, 2, self.set_register)
             }
-            Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32 | Op::ds_append | Op::ds_consume => {
-                need(Rule::M0, 1, self.salu_m0)
-            }
+            Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32 => need(Rule::M0, 1, self.salu_m0),
             Op::v_readlane_b32 | Op::v_writelane_b32 => {
                 need(Rule::LaneSelect, 4, scalars(next.source_registers(isa, 1).scalar))
             }

@@ -21,7 +21,7 @@ mod table;
 mod validate;
 mod waits;
 
-pub use check::{Rule, Violation, check};
+pub use check::{Rule, Violation, check, check_from};
 pub use decode::{DecodeError, instructions};
 pub use hazards::{Hazard, Hazards};
 pub use image::{Dim, Image, Lod, SampleMode};

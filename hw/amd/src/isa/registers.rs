@@ -80,9 +80,7 @@ impl Instruction {
         let mut registers = match self.op {
             Op::s_cbranch_vccz | Op::s_cbranch_vccnz => Registers::run(Operand::VCC, isa.mask_size()),
             Op::s_cbranch_execz | Op::s_cbranch_execnz => Registers::run(Operand::EXEC, isa.mask_size()),
-            Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32 | Op::ds_append | Op::ds_consume => {
-                Registers::run(Operand::M0, 1)
-            }
+            Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32 => Registers::run(Operand::M0, 1),
             op if op.is_salu() && op.has(Traits::WRITES_EXEC) => Registers::run(Operand::EXEC, self.dst_size(isa, 0)),
             op if op.format() == Format::Vmem && self.segment() == Segment::Scratch && isa == Isa::Gfx9 => {
                 Registers::run(Operand::FLAT_SCRATCH, 2)

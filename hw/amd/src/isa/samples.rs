@@ -25,7 +25,12 @@ pub fn samples(isa: Isa, op: Op) -> Vec<Instruction> {
             || op.format() == Format::Valu
                 && !Instruction { flags: sample.flags - Flags::LONG, ..*sample }.is_long(isa.generation())
     };
-    let is_known = |sample: &Instruction| sample.modifiers.op_sel == 0 || op.takes_op_sel(isa.generation());
+    // The hardware has more halves and DPP on compares, but LLVM 19 does not.
+    let is_known = |sample: &Instruction| {
+        let moves_lanes = matches!(sample.extra, Extra::Dpp(_) | Extra::Dpp8 { .. });
+        (sample.modifiers.op_sel == 0 || op.takes_op_sel(isa.generation()))
+            && !(moves_lanes && op.results().first() == Some(&Type::Mask))
+    };
     found.retain(|sample| sample.validate(isa).is_ok() && is_known(sample) && is_canonical(sample));
     found
 }

@@ -629,7 +629,7 @@ ops! {
         /// The address is the low half of M0, plus four times the lane.
         ds_read_addtid_b32      [I32] []            0xb6 0xb1 => Load(Words, Whole);
         ds_write_addtid_b32     [] [I32]            0x1d 0xb0 => Store(Words, Whole);
-        /// Adds the number of active lanes to the word at M0, and gives its old value.
+        /// Adds the number of active lanes to the word at the offset, and gives its old value.
         ds_append               [I32] []            0xbe 0x3e;
         ds_consume              [I32] []            0xbd 0x3d;
         /// `immediate` is the pattern.

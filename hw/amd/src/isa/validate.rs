@@ -194,7 +194,7 @@ impl Instruction {
         };
         let moves_lanes = !matches!(self.extra, Extra::Sdwa(_));
         let plain = self.flags.is_empty() && self.modifiers.omod == 0;
-        let lanes_fit = !moves_lanes || plain && !compare && vgprs(&self.src[..2]) && self.masks_are_vcc(short);
+        let lanes_fit = !moves_lanes || plain && vgprs(&self.src[..2]) && self.masks_are_vcc(short);
         let accumulates = matches!(op, Op::v_dot2c_f32_f16 | Op::v_dot4c_i32_i8);
         let extends = op.has_extended_forms(generation) || accumulates;
         require(fits && lanes_fit && extends && !self.flags.contains(Flags::LONG), Illegal::Modifier)

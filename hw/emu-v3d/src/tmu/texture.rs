@@ -238,6 +238,7 @@ impl Access<'_> {
                 if explicit_lod { 0.0 } else { sampling.lod(coordinates(quad), [gradient(1), gradient(2)]) };
             let lookup = sampler::Lookup {
                 coordinates: coordinates(lane),
+                face: None,
                 layer: f32::from_bits(self.parameter(Magic::Tmui, lane)),
                 lod: from_quad + f32::from_bits(self.parameter(Magic::Tmub, lane)),
                 offset: self.offset(lane),

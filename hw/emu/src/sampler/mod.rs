@@ -80,8 +80,10 @@ pub struct Sampler {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Lookup {
-    /// For a cube, a direction.
+    /// For a cube, a direction, unless the face is given.
     pub coordinates: [f32; 3],
+    /// The face of a cube that the shader has already chosen, and projected the coordinates on.
+    pub face: Option<u32>,
     pub layer: f32,
     /// From the view's base level, before the sampler's bias and clamps.
     pub lod: f32,
@@ -147,7 +149,8 @@ impl<T: Texels> Sampling<'_, T> {
         let layer = (lookup.layer.round_ties_even() as u32).min(self.view.layers - 1);
         match self.view.dimension {
             Dimension::Cube => {
-                let (face, [s, t]) = cube::project(lookup.coordinates);
+                let on_face = |face| (face, [0, 1].map(|axis| lookup.coordinates[axis].clamp(0.0, 1.0)));
+                let (face, [s, t]) = lookup.face.map_or_else(|| cube::project(lookup.coordinates), on_face);
                 Place { lookup, coordinates: [s, t, 0.0], layer: layer * 6 + face }
             }
             _ => Place { lookup, coordinates: lookup.coordinates, layer },
