@@ -1,7 +1,7 @@
 //! The job manager. It reads each job only on reaching it, since earlier ones may write it, and runs them in the
 //! chain's order, which meets every dependency that the hardware accepts.
 
-use crate::Job;
+use crate::{Job, compute};
 use std::collections::HashSet;
 use triskel_bifrost::jobs::*;
 use triskel_emu::Fault;
@@ -35,6 +35,7 @@ fn run_job(job: Job, address: u64, done: &mut HashSet<u32>) -> Result<u64, Fault
     match header.kind {
         JobKind::Null | JobKind::CacheFlush => {}
         JobKind::WriteValue => write_value(job, WriteValue::unpack(&job.memory.read(payload)?)?)?,
+        JobKind::Compute => compute::run(job, payload)?,
         JobKind::NotStarted => return Err(Fault::new("it has no type")),
         kind => return Err(Fault::new(format_args!("{kind:?} jobs are not emulated"))),
     }

@@ -1,6 +1,6 @@
 //! The `panfrost` kernel driver.
 
-use crate::{CORES, Job, chain};
+use crate::{CORES, Job, chain, shader::Programs};
 use std::{sync::Arc, time::Duration};
 use triskel_bifrost::{THREADS_PER_CORE, uapi::*};
 use triskel_drm::{Ioctl, monotonic_now};
@@ -11,13 +11,14 @@ const ADDRESSES: std::ops::Range<u64> = 32 << 20..1 << 32;
 
 pub struct Panfrost {
     addresses: Addresses,
+    programs: Arc<Programs>,
     /// The job slots: one for fragment jobs, and one for all others.
     slots: [Queue; 2],
 }
 
 impl Default for Panfrost {
     fn default() -> Panfrost {
-        Panfrost { addresses: Addresses::new(ADDRESSES), slots: Default::default() }
+        Panfrost { addresses: Addresses::new(ADDRESSES), programs: Arc::default(), slots: Default::default() }
     }
 }
 
@@ -85,9 +86,11 @@ impl Panfrost {
         listed.iter().for_each(|buffer| after.include(&buffer.fence()));
 
         // A file has one address space, so the list does not limit what a job reaches.
-        let (memory, first_job) = (Memory::of(&core.buffers.all()), submit.first_job);
+        let (memory, programs, first_job) = (Memory::of(&core.buffers.all()), self.programs.clone(), submit.first_job);
         let slot = &self.slots[submit.requirements as usize];
-        let fence = slot.submit(&core.gpu, after, move |gpu| chain::run(Job { gpu, memory: &memory }, first_job))?;
+        let fence = slot.submit(&core.gpu, after, move |gpu| {
+            chain::run(Job { gpu, memory: &memory, programs: &programs }, first_job)
+        })?;
         listed.iter().for_each(|buffer| buffer.add_fence(&fence));
         signal.inspect(|syncobj| syncobj.set(0, fence));
         Ok(())

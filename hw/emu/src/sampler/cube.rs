@@ -13,13 +13,15 @@ const FACES: [[(usize, f32); 3]; 6] = [
     [(0, -1.0), (1, -1.0), (2, -1.0)],
 ];
 
-fn face_of(direction: [f32; 3]) -> u32 {
+/// The face that a direction points at.
+pub fn face_of(direction: [f32; 3]) -> u32 {
     let [x, y, z] = direction.map(f32::abs);
     let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
     2 * axis as u32 + u32::from(direction[axis] < 0.0)
 }
 
-fn in_face(face: u32, vector: [f32; 3]) -> [f32; 3] {
+/// A vector as s, t and the distance along a face's axis.
+pub fn in_face(face: u32, vector: [f32; 3]) -> [f32; 3] {
     FACES[face as usize].map(|(axis, sign)| vector[axis] * sign)
 }
 

@@ -1,7 +1,7 @@
 //! Texture sampling as Vulkan defines it, for one lane. A family decodes its descriptors into a [`View`] and a
 //! [`Sampler`], says where texels are with [`Texels`], and applies its own swizzle to the result.
 
-mod cube;
+pub mod cube;
 
 use crate::Fault;
 use triskel_gpu::format::{Compare, Format, Numeric, Texel};

@@ -60,7 +60,7 @@ pub enum Rule {
     Slot,
     /// atest and depth loads follow a wait for slot 6, colour tile access one for slot 7, and blends both
     FixedWaits,
-    /// a barrier follows a wait for every message in flight, waits for its own slot, and is met by the whole workgroup
+    /// a barrier follows a wait for every message in flight and waits for its own slot, and its workgroup fits a core
     Barrier,
     /// an access must wait for any in flight from its thread to the same bytes if either writes, and a varying for any other
     MemoryOrder,
