@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 use spirv::StorageClass;
 use triskel_ir::{AccessFlags, Dim, ImageFlags, ImageFormat, TexelType};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct TypeId(u32);
 entity_impl!(TypeId);
 
@@ -113,6 +113,8 @@ pub(crate) struct Types {
     all: PrimaryMap<TypeId, Type>,
     members: Vec<Member>,
     shapes: FxHashMap<Shape, u32>,
+    /// The results of `undecorated`.
+    undecorated: FxHashMap<TypeId, TypeId>,
 }
 
 impl Scalar {
@@ -223,6 +225,37 @@ impl Types {
         }
         whole.shape = self.intern(Shape::Struct(shapes));
         self.add(whole)
+    }
+
+    /// The type as it would be without any decorations.
+    pub fn undecorated(&mut self, ty: TypeId) -> Result<TypeId> {
+        if let Some(&known) = self.undecorated.get(&ty) {
+            return Ok(known);
+        }
+        let plain = match self[ty].kind {
+            Kind::Vector(vector) => self.vector(vector.element, vector.length)?,
+            Kind::Matrix(matrix) => {
+                self.undecorated(matrix.element).and_then(|part| self.matrix(part, matrix.length))?
+            }
+            Kind::Array(array) => {
+                self.undecorated(array.element).and_then(|part| self.array(part, array.length, None))?
+            }
+            Kind::Struct { count, .. } => {
+                let (none, mut members) = (Decorations::default(), Vec::new());
+                for index in 0..count {
+                    members.push((self.undecorated(self.part(ty, index)?.ty)?, &none));
+                }
+                self.structure(&members, Marks::empty())?
+            }
+            _ => return Ok(ty),
+        };
+        self.undecorated.insert(ty, plain);
+        Ok(plain)
+    }
+
+    /// Whether this is a Block structure, or an array of them.
+    pub fn is_block(&self, ty: TypeId) -> bool {
+        matches!(self[self.without_arrays(ty).0].kind, Kind::Struct { marks, .. } if marks.contains(Marks::BLOCK))
     }
 
     pub fn natural_stride(&self, ty: TypeId) -> u32 {

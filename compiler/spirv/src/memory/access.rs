@@ -163,6 +163,9 @@ impl Translator<'_> {
 
     /// Lists an object's numbers in the order of its words.
     fn find_runs(&mut self, pointer: Pointer, runs: &mut Runs) -> Result {
+        if let Place::Memory(Address { array_of_buffers: true, .. }) = pointer.place {
+            return Err(unsupported!("loading or storing a whole array of buffers"));
+        }
         let ty = &self.types[pointer.ty];
         let (scalar, count) = match (ty.kind, ty.numbers) {
             (Kind::Scalar { scalar, .. }, _) => (scalar, 1),

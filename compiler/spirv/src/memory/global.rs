@@ -29,6 +29,8 @@ pub(crate) struct Bindings {
     writable: FxHashSet<(Option<u32>, Option<u32>)>,
     /// The workgroup variables that start as zeros.
     zeroed: FxHashSet<u32>,
+    /// Whether the workgroup variables are blocks, which lie over each other as their decorations say.
+    shared_blocks: bool,
     /// All that a tagged pointer may lead to, once one has been followed.
     storage_buffers: Option<Rc<[Resource]>>,
 }
@@ -39,7 +41,10 @@ impl Translator<'_> {
         let (class, ty) = self.pointer_type(dest.ty)?;
         match class {
             StorageClass::Private if !initializer.is_empty() => return self.op_private_variable(dest, args),
-            StorageClass::Workgroup if !initializer.is_empty() => _ = self.bindings.zeroed.insert(dest.id),
+            StorageClass::Workgroup => {
+                self.bindings.zeroed.extend(initializer.first().map(|_| dest.id));
+                self.bindings.shared_blocks |= self.types.is_block(ty);
+            }
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 let decorations = self.module.decorations.of(dest.id);
                 let members = self.types.members(self.types.without_arrays(ty).0);
@@ -68,7 +73,13 @@ impl Translator<'_> {
         Ok(meaning)
     }
 
+    /// Whether types in this storage class lie as if they had no decorations.
+    pub(super) fn ignores_layout(&self, class: StorageClass) -> bool {
+        class == StorageClass::Workgroup && !self.bindings.shared_blocks
+    }
+
     fn place_global(&mut self, class: StorageClass, ty: TypeId, decorations: &Decorations) -> Result<Pointer> {
+        let ty = if self.ignores_layout(class) { self.types.undecorated(ty)? } else { ty };
         let (space, offset) = match class {
             StorageClass::Workgroup => (Space::Shared, self.allocate_shared(ty)?),
             StorageClass::PushConstant => (Space::Push, 0),
@@ -86,14 +97,13 @@ impl Translator<'_> {
     }
 
     fn allocate_shared(&mut self, ty: TypeId) -> Result<u32> {
-        let crate::types::Type { kind, bytes, align, .. } = self.types[ty];
+        let (bytes, align) = (self.types[ty].bytes, self.types[ty].align);
         let used = &mut self.b.interface_mut().shared_bytes;
-        let offset = match kind {
-            // Blocks all lie over each other.
-            Kind::Struct { marks, .. } if marks.contains(Marks::BLOCK) => 0,
+        let offset = match self.types.is_block(ty) {
+            true => 0,
             // More alignment than the type needs lets neighbouring accesses merge.
-            _ if bytes % 16 == 0 => used.next_multiple_of(16),
-            _ => used.next_multiple_of(align.max(4)),
+            false if bytes % 16 == 0 => used.next_multiple_of(16),
+            false => used.next_multiple_of(align.max(4)),
         };
         limits::SHARED_BYTES.check(offset.saturating_add(bytes) as usize)?;
         *used = (offset + bytes).next_multiple_of(4).max(*used);
@@ -108,8 +118,10 @@ impl Translator<'_> {
         let binding = |kind| Binding { set, binding, kind, count };
         let aliased = decorations.marks.contains(Marks::ALIASED) || self.is_written_by_another(element, decorations);
         let flags = decorations.access_flags();
-        let resource = match (class, self.types[element].kind) {
-            (StorageClass::UniformConstant, Kind::Sampler) => self.add_resource(binding(ResourceKind::Sampler))?,
+        let place = match (class, self.types[element].kind) {
+            (StorageClass::UniformConstant, Kind::Sampler) => {
+                Place::Handles(self.add_resource(binding(ResourceKind::Sampler))?, None)
+            }
             (StorageClass::UniformConstant, kind @ (Kind::Image(mut image) | Kind::SampledImage(mut image))) => {
                 let volatile = image.storage && flags.contains(AccessFlags::VOLATILE);
                 let read_only = !image.storage || (flags == AccessFlags::READ_ONLY && !aliased);
@@ -120,20 +132,21 @@ impl Translator<'_> {
                 if matches!(kind, Kind::SampledImage(_)) && image.dim != Some(Dim::Buffer) {
                     self.add_resource(binding(ResourceKind::Sampler))?;
                 }
-                resource
+                Place::Handles(resource, None)
             }
-            (StorageClass::Uniform, Kind::Struct { marks, .. }) if !marks.contains(Marks::BUFFER_BLOCK) => {
-                self.add_buffer(binding(ResourceKind::UniformBuffer))?
-            }
-            (StorageClass::Uniform | StorageClass::StorageBuffer, Kind::Struct { .. }) => {
-                self.add_buffer(binding(ResourceKind::StorageBuffer))?
+            (StorageClass::Uniform | StorageClass::StorageBuffer, Kind::Struct { marks, .. }) => {
+                let (kind, space) = if class == StorageClass::Uniform && !marks.contains(Marks::BUFFER_BLOCK) {
+                    (ResourceKind::UniformBuffer, Space::Uniform)
+                } else {
+                    (ResourceKind::StorageBuffer, Space::Storage)
+                };
+                let buffer = Buffer::Known(self.add_buffer(binding(kind))?);
+                let start = Address::start(space, buffer, self.b.constant(0), aliased);
+                Place::Memory(Address { array_of_buffers: element != ty, ..start })
             }
             _ => return Err(invalid!("a resource's type does not suit its storage class")),
         };
-        let mut pointer =
-            Pointer { ty, place: Place::Descriptors { resource, element: None, aliased }, offset: 0, flags };
-        self.enter_buffer(&mut pointer);
-        Ok(pointer)
+        Ok(Pointer { ty, place, offset: 0, flags })
     }
 
     /// Whether a variable that is read-only as a whole shares its binding with one that is not.
@@ -172,10 +185,9 @@ impl Translator<'_> {
         let (ty, count) = self.types.without_arrays(pointer.ty);
         // The sampler's resource follows the image's. A texel buffer has no sampler, and is never asked for one.
         let sampler = match self.types[ty].kind {
-            Kind::Image(_) | Kind::Sampler => None,
             Kind::SampledImage(ImageType { dim: Some(Dim::Buffer), .. }) => Some(resource),
             Kind::SampledImage(_) => Some(Resource::new(resource.index() + 1)),
-            _ => return Err(unsupported!("loading a whole array of buffers")),
+            _ => None,
         };
         for index in 0..count {
             let element = sum(&mut self.b, element, pointer.offset.wrapping_add(index));

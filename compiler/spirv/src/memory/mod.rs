@@ -59,7 +59,7 @@ impl Translator<'_> {
             Place::Slots(indices) => self.load_slots(pointer.ty, pointer.offset, indices),
             Place::Array(local, indices) => self.load_array(pointer.ty, local, pointer.offset, indices),
             Place::Memory(address) => self.load_memory(pointer, address),
-            Place::Descriptors { resource, element, .. } => self.load_handles(pointer, resource, element),
+            Place::Handles(resource, element) => self.load_handles(pointer, resource, element),
             Place::Texel(_) => Err(invalid!("only atomics may use a pointer to a texel")),
         }
     }
@@ -71,7 +71,7 @@ impl Translator<'_> {
             Place::Slots(indices) => self.store_slots(object, pointer.offset, indices),
             Place::Array(local, indices) => self.store_array(object, local, pointer.offset, indices),
             Place::Memory(address) => self.store_memory(pointer, address, object),
-            Place::Descriptors { .. } | Place::Texel(_) => Err(invalid!("nothing can be stored there")),
+            Place::Handles(..) | Place::Texel(_) => Err(invalid!("nothing can be stored there")),
         }
     }
 }

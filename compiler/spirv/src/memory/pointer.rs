@@ -28,12 +28,8 @@ pub(crate) enum Place {
     Slots(Indices),
     Array(Local, Indices),
     Memory(Address),
-    /// Among the descriptors of a binding. A pointer to one buffer is already [`Place::Memory`].
-    Descriptors {
-        resource: Resource,
-        element: Option<Value>,
-        aliased: bool,
-    },
+    /// Among the images or samplers of a binding, with the dynamic part of the element.
+    Handles(Resource, Option<Value>),
     /// An index into [`Bindings::texels`](super::Bindings).
     Texel(u32),
 }
@@ -51,6 +47,8 @@ pub(crate) struct Address {
     pub misalignment: u8,
     /// Whether the shader may write the memory by another way, whatever this one's decorations say.
     pub aliased: bool,
+    /// Whether the object is an array of buffers, so that an index moves `base`.
+    pub array_of_buffers: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +67,7 @@ pub(super) fn tag(resource: Resource) -> u32 {
 impl Address {
     /// The start of a buffer, of the push constants or of workgroup memory.
     pub fn start(space: Space, buffer: Buffer, base: Value, aliased: bool) -> Address {
-        Address { space, buffer, base, dynamic: None, align: 16, misalignment: 0, aliased }
+        Address { space, buffer, base, dynamic: None, align: 16, misalignment: 0, aliased, array_of_buffers: false }
     }
 
     /// How far the address at `offset` is past a multiple of `align`.
@@ -121,7 +119,6 @@ impl Translator<'_> {
     pub fn op_pointer_access_chain(&mut self, dest: Dest, args: &[u32]) -> Result {
         let ([base, element], indices) = split(args)?;
         let (mut pointer, stride) = (self.pointer(base)?, self.pointer_stride(base)?);
-        let block = matches!(self.types[pointer.ty].kind, Kind::Struct { marks, .. } if marks.contains(Marks::BLOCK));
         let Place::Memory(address) = &mut pointer.place else { return Err(invalid!("the base is not in memory")) };
         let index = self.index(element)?;
         match address.space {
@@ -135,7 +132,7 @@ impl Translator<'_> {
                 (address.dynamic, address.base, pointer.offset) = (Some(moved.low), moved.high(b), 0);
                 (address.align, address.misalignment) = (1, 0);
             }
-            Space::Storage if block => address.base = self.b.iadd(address.base, index),
+            Space::Storage if self.types.is_block(pointer.ty) => self.advance_buffer(address, pointer.ty, index),
             _ => self.advance_address(address, &mut pointer.offset, index, stride),
         }
         self.define_chain(dest, pointer, indices)
@@ -183,6 +180,7 @@ impl Translator<'_> {
 
     pub fn pointer_from_words(&mut self, object: Object) -> Result<Pointer> {
         let (class, ty) = self.pointer_type(object.ty)?;
+        let ty = if self.ignores_layout(class) { self.types.undecorated(ty)? } else { ty };
         let words = &self.words[self.range(object)];
         let (space, buffer, base) = match class {
             StorageClass::PhysicalStorageBuffer => (Space::Global, Buffer::None, words[1]),
@@ -190,7 +188,14 @@ impl Translator<'_> {
             StorageClass::StorageBuffer | StorageClass::Uniform => (Space::Storage, self.buffer(words[1]), words[2]),
             _ => return Err(invalid!("a pointer in the storage class {class:?} cannot be a value")),
         };
-        let address = Address { dynamic: Some(words[0]), align: 1, ..Address::start(space, buffer, base, true) };
+        let is_array = matches!(self.types[ty].kind, Kind::Array(_));
+        let array_of_buffers = space == Space::Storage && is_array && self.types.is_block(ty);
+        let address = Address {
+            dynamic: Some(words[0]),
+            align: 1,
+            array_of_buffers,
+            ..Address::start(space, buffer, base, true)
+        };
         // The decorations on the way to the object are lost, so any in the module might apply.
         let mut flags = AccessFlags::empty();
         let coherent = self.module.decorations.marks.contains(Marks::VOLATILE);
@@ -207,19 +212,6 @@ impl Translator<'_> {
         }
     }
 
-    /// Turns a pointer to one descriptor of a buffer into a pointer to the buffer's memory.
-    pub(super) fn enter_buffer(&mut self, pointer: &mut Pointer) {
-        let Place::Descriptors { resource, element, aliased } = pointer.place else { return };
-        let space = match self.b.shader().interface.resources[resource].kind {
-            _ if matches!(self.types[pointer.ty].kind, Kind::Array(_)) => return,
-            ResourceKind::UniformBuffer => Space::Uniform,
-            ResourceKind::StorageBuffer => Space::Storage,
-            _ => return,
-        };
-        let element = sum(&mut self.b, element, std::mem::take(&mut pointer.offset));
-        pointer.place = Place::Memory(Address::start(space, Buffer::Known(resource), element, aliased));
-    }
-
     fn buffer(&self, tag: Value) -> Buffer {
         let shader = self.b.shader();
         let known = shader.constant(tag).and_then(|tag| tag.checked_sub(1)).map(|index| Resource::new(index as usize));
@@ -231,9 +223,9 @@ impl Translator<'_> {
 
     fn pointer_stride(&mut self, id: u32) -> Result<u32> {
         let (ty, _) = self.operand(id)?;
-        match self.types[ty].kind {
-            Kind::Pointer { stride: Some(stride), .. } => Ok(stride),
-            _ => Ok(self.types.natural_stride(self.pointer_type(ty)?.1)),
+        match (self.types[ty].kind, self.pointer_type(ty)?) {
+            (Kind::Pointer { stride: Some(stride), .. }, (class, _)) if !self.ignores_layout(class) => Ok(stride),
+            (_, (_, pointee)) => self.types.undecorated(pointee).map(|plain| self.types.natural_stride(plain)),
         }
     }
 
@@ -269,15 +261,22 @@ impl Translator<'_> {
                     None => *indices = self.add_index(*indices, step, index)?,
                 }
             }
+            Place::Memory(address) if address.array_of_buffers => self.advance_buffer(address, sequence.element, index),
             Place::Memory(address) => self.advance_address(address, &mut pointer.offset, index, sequence.stride),
-            Place::Descriptors { element, .. } => {
+            Place::Handles(_, element) => {
                 let (_, stride) = self.types.without_arrays(sequence.element);
                 advance(&mut self.b, element, &mut pointer.offset, index, stride);
-                self.enter_buffer(pointer);
             }
             Place::Texel(_) => return Err(invalid!("a texel has no parts")),
         }
         Ok(())
+    }
+
+    /// Moves on by `index` objects of a type that is a buffer, or an array of buffers.
+    fn advance_buffer(&mut self, address: &mut Address, ty: TypeId, index: Value) {
+        let elements = self.b.imul(index, self.types.without_arrays(ty).1);
+        address.base = self.b.iadd(address.base, elements);
+        address.array_of_buffers = matches!(self.types[ty].kind, Kind::Array(_));
     }
 
     /// A device address keeps its high word, because no buffer crosses a multiple of 4 GiB.
