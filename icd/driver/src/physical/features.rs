@@ -63,6 +63,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = extensions![
     khr::uniform_buffer_standard_layout,
     khr::variable_pointers,
     khr::vulkan_memory_model,
+    khr::workgroup_memory_explicit_layout,
     khr::zero_initialize_workgroup_memory,
     ext::host_query_reset,
     ext::image_robustness,
@@ -84,6 +85,7 @@ pub struct Features {
     pub(crate) v13: vk::PhysicalDeviceVulkan13Features<'static>,
     pipeline_executable_info: vk::Bool32,
     texel_buffer_alignment: vk::Bool32,
+    workgroup_memory_explicit_layout: [vk::Bool32; 4],
 }
 
 impl Features {
@@ -136,6 +138,7 @@ parts! { Features:
 
     PhysicalDevicePipelineExecutablePropertiesFeaturesKHR = pipeline_executable_info;
     PhysicalDeviceTexelBufferAlignmentFeaturesEXT = texel_buffer_alignment;
+    PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR = workgroup_memory_explicit_layout;
 }
 
 impl PhysicalDevice {
@@ -157,7 +160,8 @@ impl PhysicalDevice {
             .storage_buffer16_bit_access(true)
             .uniform_and_storage_buffer16_bit_access(true)
             .storage_push_constant16(true)
-            .variable_pointers_storage_buffer(true);
+            .variable_pointers_storage_buffer(true)
+            .variable_pointers(true);
         let v12 = vk::PhysicalDeviceVulkan12Features::default()
             .sampler_mirror_clamp_to_edge(true)
             .storage_buffer8_bit_access(true)
@@ -188,6 +192,14 @@ impl PhysicalDevice {
             .shader_zero_initialize_workgroup_memory(true)
             .shader_integer_dot_product(true)
             .maintenance4(true);
-        Features { v10, v11, v12, v13, pipeline_executable_info: vk::TRUE, texel_buffer_alignment: vk::TRUE }
+        Features {
+            v10,
+            v11,
+            v12,
+            v13,
+            pipeline_executable_info: vk::TRUE,
+            texel_buffer_alignment: vk::TRUE,
+            workgroup_memory_explicit_layout: [vk::TRUE; 4],
+        }
     }
 }
