@@ -13,6 +13,9 @@ use std::ops::Range;
 use std::rc::Rc;
 use triskel_ir::{Alu, Builder, Label, LoopHint, Type, Value};
 
+/// What a block counts for against [`limits::STEPS`], even if nothing reaches it.
+const STEPS_PER_BLOCK: usize = 16;
+
 pub(crate) struct Calls {
     /// The word at which the next instruction starts, until the entry point has returned.
     pub cursor: Option<usize>,
@@ -200,7 +203,7 @@ impl<'a> Translator<'a> {
         ensure!(Rc::strong_count(plan) == 1, "%{id} calls itself");
         let plan = Rc::clone(plan);
         limits::CALL_DEPTH.check(self.calls.frames.len())?;
-        self.spend(plan.blocks.len() + function.phis.len())?;
+        self.spend(STEPS_PER_BLOCK * plan.blocks.len() + function.phis.len())?;
 
         ensure!(arguments.len() == function.parameters.len(), "%{id} takes another number of arguments");
         if let Some((dest, _)) = caller {
@@ -223,21 +226,24 @@ impl<'a> Translator<'a> {
         while let Some(frame) = self.calls.frames.last_mut() {
             frame.position += 1;
             let finished = frame.position == frame.plan.blocks.len();
-            self.end_loops();
-            if if finished { self.leave_function()? } else { self.enter_block()? } {
+            self.end_loops()?;
+            let goes_on = if finished { self.leave_function()? } else { self.enter_block()? };
+            if goes_on {
                 break;
             }
         }
         Ok(())
     }
 
-    fn end_loops(&mut self) {
+    fn end_loops(&mut self) -> Result {
         let (depth, position) = (self.calls.frames.len(), self.calls.frame().position);
         while let Some(ended) = self.calls.loops.pop_if(|open| open.depth == depth && open.merge <= position) {
             let header = &mut self.calls.frame().targets[ended.header];
             header.open = false;
             self.b.end_loop(header.label);
+            self.spend(1)?;
         }
+        Ok(())
     }
 
     /// Tells whether anything reaches the block.

@@ -18,7 +18,7 @@ pub(crate) const COMPOSITE_WORDS: Limit = Limit { most: 1 << 18, what: "words in
 pub(crate) const SHARED_BYTES: Limit = Limit { most: 1 << 20, what: "bytes of workgroup memory" };
 pub(crate) const INVOCATIONS: Limit = Limit { most: 1 << 16, what: "invocations in a workgroup" };
 pub(crate) const RESOURCES: Limit = Limit { most: 1 << 12, what: "bindings" };
-pub(crate) const STEPS: Limit = Limit { most: 1 << 24, what: "instructions and components to read after inlining" };
+pub(crate) const STEPS: Limit = Limit { most: 1 << 24, what: "steps of work after inlining" };
 pub(crate) const INSTRUCTIONS: Limit = Limit { most: 1 << 21, what: "scalar instructions after inlining" };
 
 impl Limit {

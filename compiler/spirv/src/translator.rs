@@ -94,7 +94,7 @@ impl Translator<'_> {
     pub fn spend(&mut self, steps: usize) -> Result {
         self.steps += steps;
         let shader = self.b.shader();
-        limits::STEPS.check(self.steps + self.words.len() + shader.operands.len())?;
+        limits::STEPS.check(self.steps + self.words.len() + 8 * self.pointers.len() + shader.operands.len())?;
         limits::INSTRUCTIONS.check(shader.insts.len())
     }
 
