@@ -89,8 +89,8 @@ impl Worker<'_> {
     /// Runs these batches side by side, to their end.
     fn run(&mut self, batches: Range<u64>) -> Result<(), Fault> {
         let count = (batches.end - batches.start) as usize;
-        for (index, batch) in batches.enumerate() {
-            self.start(index, batch);
+        for (resident, batch) in self.threads.iter_mut().zip(batches) {
+            start(resident, self.program, self.dispatch, batch, self.first_slot);
         }
         if self.program.reads_thread_id {
             let mut free = self.thread_ids.lock();
@@ -101,16 +101,6 @@ impl Worker<'_> {
             self.thread_ids.lock().extend(self.threads[..count].iter().map(|resident| resident.thread.id));
         }
         Ok(())
-    }
-
-    fn start(&mut self, index: usize, batch: u64) {
-        let (payload, live) = payload(self.dispatch, batch, self.first_slot);
-        let resident = &mut self.threads[index];
-        resident.thread.start(self.program, self.dispatch.uniforms, live);
-        for (register, value) in payload_registers(self.context.job.version).into_iter().zip(payload) {
-            resident.thread.set_register(register, value);
-        }
-        (resident.state, resident.elsewhere) = (State::Running, None);
     }
 
     fn schedule(&mut self, count: usize) -> Result<(), Fault> {
@@ -147,7 +137,19 @@ impl Worker<'_> {
     }
 }
 
+triskel_emu::vectorised! {
+    fn start(resident: &mut Resident, program: &Program, dispatch: &Dispatch, batch: u64, first_slot: u32) {
+        let (payload, live) = payload(dispatch, batch, first_slot);
+        resident.thread.start(program, dispatch.uniforms, live);
+        let [first, second] = payload_registers(program.version);
+        resident.thread.set_register(first, payload[0]);
+        resident.thread.set_register(second, payload[1]);
+        (resident.state, resident.elsewhere) = (State::Running, None);
+    }
+}
+
 /// A batch's two payload registers, and a mask of the lanes that hold an invocation.
+#[inline(always)]
 fn payload(dispatch: &Dispatch, batch: u64, first_slot: u32) -> ([Lanes; 2], Lanes) {
     let (size, per_supergroup) = (dispatch.workgroup_size, dispatch.workgroups_per_supergroup);
     let batches = u64::from((size * per_supergroup).div_ceil(LANES as u32));

@@ -77,18 +77,15 @@ impl<const N: usize> Lanes<N> {
     /// A bit for each of up to 64 lanes that is not zero.
     #[inline(always)]
     pub fn wide_bits(&self) -> u64 {
-        let mut bits = 0;
-        for (index, lanes) in self.0.chunks(32).enumerate() {
-            let word = lanes.iter().enumerate().fold(0, |all, (lane, &value)| all | mask(value != 0) & 1 << lane);
-            bits |= u64::from(word) << (32 * index);
-        }
-        bits
+        let (whole, rest) = self.0.as_chunks();
+        let rest = rest.iter().rev().fold(0, |bits, &lane| bits << 1 | u64::from(lane != 0));
+        whole.iter().rev().fold(rest, |bits, lanes| bits << 16 | u64::from(sixteen_bits(lanes)))
     }
 
     /// A bit for each of up to 32 lanes that is not zero.
     #[inline(always)]
     pub fn bits(&self) -> u32 {
-        Self::from_fn(|lane| mask(self.0[lane] != 0) & 1 << lane).0.into_iter().fold(0, |all, bit| all | bit)
+        self.wide_bits() as u32
     }
 
     /// Each lane takes the lane that `source` names, modulo their number.
@@ -123,4 +120,19 @@ impl<const N: usize> Lanes<N> {
 #[inline(always)]
 fn mask(set: bool) -> u32 {
     u32::from(set).wrapping_neg()
+}
+
+#[inline(always)]
+fn sixteen_bits(lanes: &[u32; 16]) -> u32 {
+    // The compiler does not find the instruction that does this.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE2.
+    unsafe {
+        use std::arch::x86_64::*;
+        let [a, b, c, d]: [__m128i; 4] = bytemuck::cast(*lanes);
+        let bytes = _mm_packs_epi16(_mm_packs_epi32(a, b), _mm_packs_epi32(c, d));
+        _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) as u32 ^ 0xffff
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    lanes.iter().zip(0..).map(|(&value, lane)| mask(value != 0) & 1 << lane).sum()
 }

@@ -14,6 +14,7 @@ mod gpu;
 mod handles;
 mod identity;
 mod lanes;
+pub mod math;
 mod memory;
 mod queue;
 pub mod sampler;

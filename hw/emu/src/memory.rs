@@ -44,6 +44,7 @@ impl Memory {
     }
 
     /// The whole of the mapping that holds `address`, or an empty span. Keep it to skip the search next time.
+    #[inline]
     pub fn span_at(&self, address: u64) -> Span<'_> {
         let index = self.regions.partition_point(|region| region.end <= address);
         self.regions.get(index).filter(|region| region.start <= address).map_or(Span::EMPTY, |region| Span {
@@ -122,7 +123,7 @@ impl<'a> Span<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read_bytes(&self, address: u64, bytes: &mut [u8]) -> Result<(), Unmapped> {
         // SAFETY: `host` checked the range, and no slice of GPU memory exists for `bytes` to overlap.
         unsafe { self.host(address, bytes.len())?.copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
@@ -137,7 +138,7 @@ impl<'a> Span<'a> {
     }
 
     /// A texel of up to 16 bytes.
-    #[inline]
+    #[inline(always)]
     pub fn read_texel(&self, address: u64, len: u8) -> Result<u128, Unmapped> {
         match len {
             1 => self.read::<u8>(address).map(u128::from),
@@ -175,5 +176,51 @@ impl<'a> Span<'a> {
     pub fn words(&self) -> (u64, &'a [AtomicU32]) {
         // SAFETY: the span is mapped for `'a` and starts on a page, and atomics allow others to write it.
         (self.start, unsafe { std::slice::from_raw_parts(self.host.cast(), self.len as usize / 4) })
+    }
+
+    /// Reads an aligned element for each lane, given as its distance from the span's start. Gives `None` if any is
+    /// outside.
+    #[inline(always)]
+    pub fn gather<T: Pod, const LANES: usize>(&self, offsets: &[u32; LANES]) -> Option<[T; LANES]> {
+        let mut values = [T::zeroed(); LANES];
+        let (first, size) = (offsets[0], size_of::<T>() as u32);
+        let strays = offsets
+            .iter()
+            .zip(0..)
+            .fold(0, |strays, (&offset, lane)| strays | offset ^ first.wrapping_add(lane * size));
+        if strays == 0 {
+            return self
+                .read_bytes(self.start + u64::from(first), bytemuck::cast_slice_mut(&mut values))
+                .ok()
+                .map(|()| values);
+        }
+        self.holds::<T>(offsets)?;
+        for (value, &offset) in values.iter_mut().zip(offsets) {
+            // SAFETY: `holds` checked every offset, spans start on pages, and any bytes are a valid `T`. The read is
+            // volatile so that it does not become a gather instruction, which is slower on many processors.
+            *value = unsafe { self.host.add(offset as usize & !(align_of::<T>() - 1)).cast::<T>().read_volatile() };
+        }
+        Some(values)
+    }
+
+    /// Writes an element for each of `lanes`, in order, or nothing if any of the offsets is outside.
+    #[inline(always)]
+    pub fn scatter<T: Pod, const LANES: usize>(
+        &self,
+        offsets: &[u32; LANES],
+        lanes: impl Iterator<Item = (usize, T)>,
+    ) -> Option<()> {
+        self.holds::<T>(offsets)?;
+        for (lane, value) in lanes {
+            // SAFETY: `holds` checked every offset.
+            unsafe { self.host.add(offsets[lane] as usize).cast::<T>().write_unaligned(value) };
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn holds<T>(&self, offsets: &[u32]) -> Option<()> {
+        let farthest = offsets.iter().fold(0, |farthest, &offset| offset.max(farthest));
+        (u64::from(farthest) + size_of::<T>() as u64 <= self.len).then_some(())
     }
 }

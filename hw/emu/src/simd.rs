@@ -4,21 +4,21 @@
 /// calls for its lanes must be `#[inline(always)]`. Other architectures get the one build, for their baseline.
 #[macro_export]
 macro_rules! vectorised {
-    ($(#[$doc:meta])* $visibility:vis fn $name:ident$(<$life:lifetime>)?($($argument:ident: $type:ty),* $(,)?) -> $result:ty $body:block) => {
+    ($(#[$doc:meta])* $visibility:vis fn $name:ident($($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
         $(#[$doc])*
-        $visibility fn $name$(<$life>)?($($argument: $type),*) -> $result {
+        $visibility fn $name($($argument: $type),*) $(-> $result)? {
             #[inline(always)]
-            fn portable$(<$life>)?($($argument: $type),*) -> $result $body
+            fn portable($($argument: $type),*) $(-> $result)? $body
 
             #[cfg(target_arch = "x86_64")]
             {
                 #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
-                fn avx512$(<$life>)?($($argument: $type),*) -> $result {
+                fn avx512($($argument: $type),*) $(-> $result)? {
                     portable($($argument),*)
                 }
 
                 #[target_feature(enable = "avx2,fma")]
-                fn avx2$(<$life>)?($($argument: $type),*) -> $result {
+                fn avx2($($argument: $type),*) $(-> $result)? {
                     portable($($argument),*)
                 }
 

@@ -109,33 +109,39 @@ impl Format {
     }
 
     /// Missing colour channels read as 0, and missing alpha as 1.
-    #[inline]
+    #[inline(always)]
     pub fn unpack(&self, bits: u128) -> Texel {
-        let raw = self.channels.map(|channel| (bits >> channel.shift) as u32 & mask(channel.bits));
-        let convert = |to_value: &dyn Fn(usize, u32, u8) -> u32| {
-            let mut texel = [0, 0, 0, self.one()];
-            for (index, channel) in self.channels.iter().enumerate().filter(|(_, channel)| channel.bits != 0) {
-                texel[index] = to_value(index, raw[index], channel.bits);
-            }
-            texel
-        };
         match self.numeric {
-            Numeric::Uint => convert(&|_, raw, _| raw),
-            Numeric::Sint => convert(&|_, raw, bits| signed(raw, bits) as u32),
-            Numeric::Unorm => convert(&|_, raw, bits| from_unorm(raw, bits).to_bits()),
-            Numeric::Snorm => convert(&|_, raw, bits| from_snorm(raw, bits).to_bits()),
-            Numeric::Uscaled => convert(&|_, raw, _| (raw as f32).to_bits()),
-            Numeric::Sscaled => convert(&|_, raw, bits| (signed(raw, bits) as f32).to_bits()),
-            Numeric::Float => convert(&|_, raw, bits| from_float(raw, bits)),
-            Numeric::Srgb => convert(&|index, raw, bits| match index {
-                3 => from_unorm(raw, bits).to_bits(),
-                _ => SRGB_TO_LINEAR[raw as usize & 0xff].to_bits(),
-            }),
+            Numeric::Uint => self.read(bits, |raw, _| raw),
+            Numeric::Sint => self.read(bits, |raw, bits| signed(raw, bits) as u32),
+            Numeric::Unorm => self.read(bits, |raw, bits| from_unorm(raw, bits).to_bits()),
+            Numeric::Snorm => self.read(bits, |raw, bits| from_snorm(raw, bits).to_bits()),
+            Numeric::Uscaled => self.read(bits, |raw, _| (raw as f32).to_bits()),
+            Numeric::Sscaled => self.read(bits, |raw, bits| (signed(raw, bits) as f32).to_bits()),
+            Numeric::Float => self.read(bits, from_float),
+            Numeric::Srgb => {
+                let [red, green, blue, _] = self.read(bits, |raw, _| SRGB_TO_LINEAR[raw as usize & 0xff].to_bits());
+                [red, green, blue, self.read(bits, |raw, bits| from_unorm(raw, bits).to_bits())[3]]
+            }
             Numeric::SharedExponent => {
                 let scale = 2f32.powi((bits >> 27 & 31) as i32 - 24);
-                convert(&|_, raw, _| (raw as f32 * scale).to_bits())
+                self.read(bits, |raw, _| (raw as f32 * scale).to_bits())
             }
         }
+    }
+
+    /// Converts each channel that is present, given its bits and their count.
+    #[inline(always)]
+    fn read(&self, texel: u128, convert: impl Fn(u32, u8) -> u32) -> Texel {
+        let mut values = [0, 0, 0, self.one()];
+        for (value, Channel { shift, bits }) in values.iter_mut().zip(self.channels) {
+            // No channel straddles the two halves, and shifting one half is much cheaper than shifting both.
+            let half = if shift < 64 { texel as u64 } else { (texel >> 64) as u64 };
+            if bits != 0 {
+                *value = convert((half >> (shift % 64)) as u32 & mask(bits), bits);
+            }
+        }
+        values
     }
 
     /// Rounds to nearest, and clamps to the range of each channel. Bits that are not read come out as zero.

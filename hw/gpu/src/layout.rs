@@ -103,10 +103,12 @@ macro_rules! field_enums {
         pub enum $name { #[default] $($variants)* }
 
         impl $crate::layout::Field for $name {
+            #[inline]
             fn to_bits(self) -> u64 {
                 self as u64
             }
 
+            #[inline]
             fn from_bits(bits: u64, _: usize) -> Option<$name> {
                 $name::from_repr(bits.try_into().ok()?)
             }

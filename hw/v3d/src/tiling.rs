@@ -56,7 +56,7 @@ pub struct Surface {
 
 impl Surface {
     /// The byte offset of a texel. It wraps as the GPU's addresses do.
-    #[inline]
+    #[inline(always)]
     pub fn offset(&self, x: u32, y: u32) -> u32 {
         if self.tiling == Tiling::Raster {
             return y.wrapping_mul(self.stride).wrapping_add(x.wrapping_mul(self.texel_bytes));

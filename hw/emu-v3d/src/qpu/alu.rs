@@ -1,44 +1,33 @@
 //! What the ops compute.
 
 use super::lanes::{LANE_INDEX, Lanes};
-use super::step::Test;
+use triskel_emu::math;
 use triskel_gpu::format::{from_snorm, from_unorm, to_float, to_snorm, to_unorm};
-use triskel_v3d::qpu::{Class, Op, Pack, Unpack};
+use triskel_v3d::qpu::{Op, Pack, Unpack};
 
-/// Whether [`operate`] has this op. The others belong to graphics stages, or need the thread's state.
-pub fn implements(op: Op) -> bool {
-    use Op::*;
-    matches!(op.class(), Class::Alu | Class::Sfu)
-        && !matches!(op, Ftoc | Setrevf | Fxcd | Xcd | Fycd | Ycd | Revf | Iid | Sampid)
+triskel_emu::vectorised! {
+    /// The ops without an action of their own. For those that read a flag, `b` is that flag. For the subgroup ops, the
+    /// lanes set in both `b` and `c` take part.
+    pub fn operate(op: Op, a: &Lanes, b: &Lanes, c: &Lanes) -> Lanes {
+        operate_often(op, a, b, c)
+    }
 }
 
-/// For the ops that read a flag, `b` is that flag. For the subgroup ops, the lanes set in both `b` and `c` take part.
 #[inline(always)]
-pub fn operate(op: Op, a: &Lanes, b: &Lanes, c: &Lanes) -> Lanes {
+fn operate_often(op: Op, a: &Lanes, b: &Lanes, c: &Lanes) -> Lanes {
     match op {
-        Op::Mov | Op::Fmov => *a,
-        Op::Add => a.zip(*b, u32::wrapping_add),
-        Op::Sub => a.zip(*b, u32::wrapping_sub),
         Op::Min => a.zip(*b, |a, b| (a as i32).min(b as i32) as u32),
         Op::Max => a.zip(*b, |a, b| (a as i32).max(b as i32) as u32),
         Op::Umin => a.zip(*b, u32::min),
         Op::Umax => a.zip(*b, u32::max),
-        Op::Shl => a.zip(*b, u32::wrapping_shl),
-        Op::Shr => a.zip(*b, u32::wrapping_shr),
         Op::Asr => a.zip(*b, |a, b| (a as i32).wrapping_shr(b) as u32),
         Op::Ror => a.zip(*b, u32::rotate_right),
-        Op::And => a.zip(*b, |a, b| a & b),
-        Op::Or => a.zip(*b, |a, b| a | b),
-        Op::Xor => a.zip(*b, |a, b| a ^ b),
         Op::Not => a.map(|a| !a),
         Op::Neg => a.map(u32::wrapping_neg),
         Op::Clz => a.map(u32::leading_zeros),
         Op::Smul24 => a.zip(*b, |a, b| ((a as i32) << 8 >> 8).wrapping_mul((b as i32) << 8 >> 8) as u32),
         Op::Eidx => LANE_INDEX,
 
-        Op::Fadd | Op::Faddnf => a.zip_float(*b, |a, b| a + b),
-        Op::Fsub | Op::Fcmp => a.zip_float(*b, |a, b| a - b),
-        Op::Fmul => a.zip_float(*b, |a, b| a * b),
         Op::Fmin => a.zip_float(*b, minimum),
         Op::Fmax => a.zip_float(*b, maximum),
         Op::Fround => a.map_float(f32::round_ties_even),
@@ -53,9 +42,9 @@ pub fn operate(op: Op, a: &Lanes, b: &Lanes, c: &Lanes) -> Lanes {
 
         Op::Recip => a.map_float(f32::recip),
         Op::Rsqrt | Op::Rsqrt2 => a.map_float(|a| a.sqrt().recip()),
-        Op::Exp => a.map_float(f32::exp2),
-        Op::Log => a.map_float(f32::log2),
-        Op::Sin => a.map_float(|a| (a.clamp(-0.5, 0.5) * std::f32::consts::PI).sin()),
+        Op::Exp => a.map_float(math::exp2),
+        Op::Log => a.map_float(math::log2),
+        Op::Sin => a.map_float(|a| math::sin_pi(a.clamp(-0.5, 0.5))),
 
         Op::Rot => a.permute(|lane| lane + b.0[0] as usize),
         Op::Rotq => a.permute(|lane| lane & !3 | (lane + b.0[lane & !3] as usize) & 3),
@@ -155,20 +144,6 @@ fn to_unsigned(value: f32) -> u32 {
     // SAFETY: the value is finite and within the range of `u32`.
     let converted: u32 = unsafe { in_range.to_int_unchecked() };
     if value >= LIMIT { u32::MAX } else { converted }
-}
-
-#[inline(always)]
-pub fn test(test: Test, a: &Lanes, b: &Lanes) -> Lanes {
-    let float = f32::from_bits;
-    match test {
-        Test::Equal => a.compare(*b, |a, b| a == b),
-        Test::Less => a.compare(*b, |a, b| (a as i32) < b as i32),
-        Test::Below => a.compare(*b, |a, b| a < b),
-        Test::Carry => a.compare(*b, |a, b| a > !b),
-        Test::FloatEqual => a.compare(*b, |a, b| float(a) == float(b)),
-        Test::FloatLess => a.compare(*b, |a, b| float(a) < float(b)),
-        Test::FloatAtMost => a.compare(*b, |a, b| float(a) <= float(b)),
-    }
 }
 
 #[inline(always)]

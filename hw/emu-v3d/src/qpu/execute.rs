@@ -35,98 +35,113 @@ fn run_steps(
     until: u64,
     next: &mut usize,
 ) -> Result<Exit, Fault> {
-    let steps = &program.steps[..];
+    let (steps, float) = (&program.steps[..], f32::from_bits);
     loop {
         let step = steps.get(*next).ok_or_else(|| broken(Rule::ProgramEnd, "the thread ran past its code"))?;
         *next += 1;
-        let registers = &mut thread.registers;
-        let (a, b, c) = (&registers[step.a], &registers[step.b], &registers[step.c]);
-        if let Action::Alu(op) = step.action {
-            registers[step.dest] = alu::operate(op, a, b, c);
-            continue;
+        let (a, b) = (&thread.registers[step.a], &thread.registers[step.b]);
+        // Each arm stores its own result, which keeps that in a vector register.
+        macro_rules! set {
+            ($value:expr) => {
+                thread.registers[step.dest] = $value
+            };
         }
-        thread.registers[step.dest] = match step.action {
-            Action::Alu(_) => continue,
-            Action::Unpack(unpack) => alu::unpack(unpack, a),
-            Action::Pack(pack) => alu::pack(pack, a, b),
-            Action::Select => c.select(*a, *b),
-            Action::AndNot => a.zip(*b, |a, b| a & !b),
-            Action::Nor => a.zip(*b, |a, b| !(a | b)),
-            Action::Test(test) => alu::test(test, a, b),
-            Action::Spread => Lanes::splat(a.0[0]),
-            Action::SpreadQuads => a.permute(|lane| lane & !3),
+        match step.action {
+            Action::Copy => set!(*a),
+            Action::Add => set!(a.zip(*b, u32::wrapping_add)),
+            Action::Sub => set!(a.zip(*b, u32::wrapping_sub)),
+            Action::And => set!(a.zip(*b, |a, b| a & b)),
+            Action::Or => set!(a.zip(*b, |a, b| a | b)),
+            Action::Xor => set!(a.zip(*b, |a, b| a ^ b)),
+            Action::AndNot => set!(a.zip(*b, |a, b| a & !b)),
+            Action::Nor => set!(a.zip(*b, |a, b| !(a | b))),
+            Action::Shl => set!(a.zip(*b, u32::wrapping_shl)),
+            Action::Shr => set!(a.zip(*b, u32::wrapping_shr)),
+            Action::Fadd => set!(a.zip_float(*b, |a, b| a + b)),
+            Action::Fsub => set!(a.zip_float(*b, |a, b| a - b)),
+            Action::Fmul => set!(a.zip_float(*b, |a, b| a * b)),
+            Action::Equal => set!(a.compare(*b, |a, b| a == b)),
+            Action::Less => set!(a.compare(*b, |a, b| (a as i32) < b as i32)),
+            Action::Below => set!(a.compare(*b, |a, b| a < b)),
+            Action::Carry => set!(a.compare(*b, |a, b| a > !b)),
+            Action::FloatEqual => set!(a.compare(*b, |a, b| float(a) == float(b))),
+            Action::FloatLess => set!(a.compare(*b, |a, b| float(a) < float(b))),
+            Action::FloatAtMost => set!(a.compare(*b, |a, b| float(a) <= float(b))),
+            Action::Select => set!(thread.registers[step.c].select(*a, *b)),
+            Action::Alu(op) => set!(alu::operate(op, a, b, &thread.registers[step.c])),
+            Action::Unpack(unpack) => set!(alu::unpack(unpack, a)),
+            Action::Pack(pack) => set!(alu::pack(pack, a, b)),
+            Action::Spread => set!(Lanes::splat(a.0[0])),
+            Action::SpreadQuads => set!(a.permute(|lane| lane & !3)),
             Action::Multop => {
-                registers[Register::RTOP] = a.zip(*b, u32::wrapping_mul).zip(alu::multiply_24(a, b), u32::wrapping_sub);
-                POISON
+                let rest = a.zip(*b, u32::wrapping_mul).zip(alu::multiply_24(a, b), u32::wrapping_sub);
+                thread.registers[Register::RTOP] = rest;
+                set!(POISON);
             }
             Action::Umul24 => {
-                alu::multiply_24(a, b).zip(std::mem::take(&mut registers[Register::RTOP]), u32::wrapping_add)
+                set!(alu::multiply_24(a, b).zip(thread.registers[Register::RTOP], u32::wrapping_add));
+                thread.registers[Register::RTOP] = Lanes::default();
             }
-            Action::ThreadId => Lanes::splat(thread.id),
-            Action::LinkAddress => Lanes::splat(thread.link[0]),
-            Action::LoadUniform => Lanes::splat(context.next_uniform(&mut thread.uniforms)?),
-            Action::LoadUnifa => Lanes::splat(context.next_unifa(&mut thread.unifa)?),
-            Action::TmuRead { beside_launch } => *thread.tmu.read(beside_launch)?,
+            Action::ThreadId => set!(Lanes::splat(thread.id)),
+            Action::LinkAddress => set!(Lanes::splat(thread.link[0])),
+            Action::LoadUniform => set!(Lanes::splat(context.next_uniform(&mut thread.uniforms)?)),
+            Action::LoadUnifa => set!(Lanes::splat(context.next_unifa(&mut thread.unifa)?)),
+            Action::SetUnifa => thread.unifa = word_address(a.0[0])?,
+            Action::TmuRead { beside_launch } => set!(*thread.tmu.read(beside_launch)?),
             Action::TmuWait => {
                 thread.tmu.wait();
-                Lanes::default()
+                set!(Lanes::default());
             }
-            _ => match control(thread, program, context, step, until, next)? {
-                Some(exit) => return Ok(exit),
-                None => continue,
+            Action::TmuConfig => thread.tmu.configure(context.next_uniform(&mut thread.uniforms)?)?,
+            Action::TmuWrite(magic) => thread.tmu.write(magic, a)?,
+            Action::TmuLaunch(magic) => launch(thread, context, magic, step)?,
+            Action::Sync => thread.syncing = true,
+            Action::Branch(condition, lanes) => {
+                let taken = passes(thread, condition, lanes);
+                branch(thread, program, context, step.branch(), taken)?;
+            }
+            Action::Jump => {
+                if let Some(exit) = jump(thread, program, context, step.branch(), until, next) {
+                    return Ok(exit);
+                }
+            }
+            Action::Switch { thrsw } => match thread.switches.step(thrsw) {
+                Some(Switch::Yield) if let Some(exit) = switch(thread, context)? => return Ok(exit),
+                Some(Switch::End) => return end(thread, program, context, *next),
+                _ => {}
             },
-        };
+            Action::Unavailable => return Err(broken(Rule::Stage, "a compute shader cannot do this")),
+        }
     }
 }
 
-/// The steps that write no register.
+triskel_emu::vectorised! {
+    fn launch(thread: &mut Thread, context: &mut Context, magic: Magic, step: &Step) -> Result<(), Fault> {
+        if magic == Magic::Tmuau {
+            thread.tmu.set_general_config(context.next_uniform(&mut thread.uniforms)?);
+        }
+        let registers = &thread.registers;
+        let (lanes, live) = (registers[step.c].bits(), registers[Register::COVERAGE].bits());
+        thread.tmu.launch(context, magic, &registers[step.a], lanes, live)
+    }
+}
+
+/// Ends the delay slots of a branch.
 #[inline(always)]
-fn control(
+fn jump(
     thread: &mut Thread,
     program: &Program,
     context: &mut Context,
-    step: &Step,
+    index: u32,
     until: u64,
     next: &mut usize,
-) -> Result<Option<Exit>, Fault> {
-    match step.action {
-        Action::SetUnifa => thread.unifa = word_address(thread.registers[step.a].0[0])?,
-        Action::TmuConfig => thread.tmu.configure(context.next_uniform(&mut thread.uniforms)?)?,
-        Action::TmuWrite(magic) => {
-            if magic == Magic::Tmuau {
-                thread.tmu.set_general_config(context.next_uniform(&mut thread.uniforms)?);
-            }
-            let registers = &thread.registers;
-            if magic.launches_tmu() {
-                let (lanes, live) = (registers[step.c].bits(), registers[Register::COVERAGE].bits());
-                thread.tmu.launch(context, magic, &registers[step.a], lanes, live)?;
-            } else {
-                thread.tmu.write(magic, &registers[step.a])?;
-            }
-        }
-        Action::Sync => thread.syncing = true,
-        Action::Branch(condition, lanes) => {
-            let taken = passes(thread, condition, lanes);
-            branch(thread, program, context, step.branch(), taken)?;
-        }
-        Action::Jump => {
-            let Some((index, address)) = thread.taken.take_if(|(index, _)| *index == step.branch()) else {
-                return Ok(None);
-            };
-            let site = &program.branches[index as usize];
-            context.counters.instructions += u64::from(site.after - thread.counted_to);
-            let Some((instruction, first_step)) = site.target else { return Ok(Some(Exit::Jump(address))) };
-            (thread.counted_to, *next) = (instruction, first_step as usize);
-            return Ok((context.counters.instructions >= until).then_some(Exit::Preempted));
-        }
-        Action::Switch { thrsw } => match thread.switches.step(thrsw) {
-            None => {}
-            Some(Switch::Yield) => return switch(thread, context),
-            Some(Switch::End) => return end(thread, program, context, *next).map(Some),
-        },
-        _ => return Err(broken(Rule::Stage, "a compute shader cannot do this")),
-    }
-    Ok(None)
+) -> Option<Exit> {
+    let (_, address) = thread.taken.take_if(|(taken, _)| *taken == index)?;
+    let site = &program.branches[index as usize];
+    context.counters.instructions += u64::from(site.after - thread.counted_to);
+    let Some((instruction, first_step)) = site.target else { return Some(Exit::Jump(address)) };
+    (thread.counted_to, *next) = (instruction, first_step as usize);
+    (context.counters.instructions >= until).then_some(Exit::Preempted)
 }
 
 fn word_address(address: u32) -> Result<u32, Fault> {

@@ -3,7 +3,7 @@
 //! Flags, accumulators and small immediates are registers like any other here, so a condition is a select and a flag
 //! update is a logic step. Steps run one after another; the translator keeps up the illusion of parallel ALUs.
 
-use triskel_v3d::qpu::{BranchCondition, BranchLanes, Magic, Op, Pack, SmallImmediate, Unpack};
+use triskel_v3d::qpu::{BranchCondition, BranchLanes, Class, Magic, Op, Pack, SmallImmediate, Unpack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register(pub u8);
@@ -50,10 +50,22 @@ pub struct Step {
 
 const _: () = assert!(size_of::<Step>() == 8);
 
+/// The commonest ops have actions of their own, so that a single jump finds their code.
 #[derive(Clone, Copy, Debug)]
 #[repr(u8)]
 pub enum Action {
-    /// An op of the instruction set that needs only its operands, or the mask `c` of the lanes that take part.
+    Copy,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Fadd,
+    Fsub,
+    Fmul,
+    /// Any other op that needs only its operands, or the mask `c` of the lanes that take part.
     Alu(Op),
     Unpack(Unpack),
     /// The float `a` into one half of `b`.
@@ -64,7 +76,15 @@ pub enum Action {
     AndNot,
     /// `!(a | b)`.
     Nor,
-    Test(Test),
+    /// This and the next six compare `a` with `b`, and give a mask.
+    Equal,
+    Less,
+    Below,
+    /// Whether their sum carries.
+    Carry,
+    FloatEqual,
+    FloatLess,
+    FloatAtMost,
     /// Lane 0 of `a` in every lane.
     Spread,
     /// Each quad's first lane of `a` in all of the quad.
@@ -77,8 +97,10 @@ pub enum Action {
     LoadUniform,
     SetUnifa,
     LoadUnifa,
-    /// `a` into a TMU register, for the lanes in the mask `c`.
+    /// `a` into a TMU register.
     TmuWrite(Magic),
+    /// The same, starting a lookup for the lanes in the mask `c`.
+    TmuLaunch(Magic),
     TmuConfig,
     TmuRead {
         /// Whether the same instruction launches a lookup.
@@ -87,7 +109,7 @@ pub enum Action {
     TmuWait,
     Sync,
 
-    /// Samples a branch's condition, and moves the uniform stream. It and the next are numbered by `Step::branch`.
+    /// Samples a branch's condition, and moves the uniform stream. [`Step::branch`] says which, as for the next.
     Branch(BranchCondition, BranchLanes),
     /// After a branch's delay slots.
     Jump,
@@ -99,17 +121,32 @@ pub enum Action {
     Unavailable,
 }
 
-/// A comparison of `a` with `b`, giving a mask.
-#[derive(Clone, Copy, Debug)]
-pub enum Test {
-    Equal,
-    Less,
-    Below,
-    FloatEqual,
-    FloatLess,
-    FloatAtMost,
-    /// Whether their sum carries.
-    Carry,
+impl From<Op> for Action {
+    fn from(op: Op) -> Action {
+        match op {
+            Op::Mov | Op::Fmov => Action::Copy,
+            Op::Add => Action::Add,
+            Op::Sub => Action::Sub,
+            Op::And => Action::And,
+            Op::Or => Action::Or,
+            Op::Xor => Action::Xor,
+            Op::Shl => Action::Shl,
+            Op::Shr => Action::Shr,
+            Op::Fadd | Op::Faddnf => Action::Fadd,
+            Op::Fsub | Op::Fcmp => Action::Fsub,
+            Op::Fmul => Action::Fmul,
+            Op::Multop => Action::Multop,
+            Op::Umul24 => Action::Umul24,
+            Op::Tidx => Action::ThreadId,
+            Op::Lr => Action::LinkAddress,
+            Op::Tmuwt => Action::TmuWait,
+            Op::Ftoc | Op::Setrevf | Op::Fxcd | Op::Xcd | Op::Fycd | Op::Ycd | Op::Revf | Op::Iid | Op::Sampid => {
+                Action::Unavailable
+            }
+            _ if matches!(op.class(), Class::Alu | Class::Sfu) => Action::Alu(op),
+            _ => Action::Unavailable,
+        }
+    }
 }
 
 impl Step {

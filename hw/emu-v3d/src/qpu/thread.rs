@@ -74,6 +74,7 @@ impl Default for Thread {
 
 impl Thread {
     /// Readies the thread to run `program` for the lanes in the mask `live`.
+    #[inline(always)]
     pub fn start(&mut self, program: &Program, uniforms: u32, live: Lanes) {
         for &register in &program.inputs {
             self.registers[register] = POISON;
@@ -87,6 +88,7 @@ impl Thread {
         self.enter(program);
     }
 
+    #[inline(always)]
     pub fn set_register(&mut self, index: u8, value: Lanes) {
         self.registers[Register(index)] = value;
     }

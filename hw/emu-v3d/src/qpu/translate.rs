@@ -5,7 +5,7 @@
 //! Latencies need no modelling, because the checker has refused every program that could see them.
 
 use super::program::{BranchSite, Program};
-use super::step::{Action, Register, Step, Test};
+use super::step::{Action, Register, Step};
 use triskel_v3d::Version;
 use triskel_v3d::qpu::*;
 
@@ -107,7 +107,7 @@ impl Translator {
     }
 
     fn op(&mut self, op: Op, dest: Register, a: Register, b: Register) -> Register {
-        self.emit(Action::Alu(op), dest, [a, b, ALL])
+        self.emit(op.into(), dest, [a, b, ALL])
     }
 
     fn copy(&mut self, dest: Register, value: Register) {
@@ -209,25 +209,17 @@ impl Translator {
 
     fn operate(&mut self, operation: &Operation, dest: Register, a: Register, b: Register) -> Register {
         let (flag_a, flag_b) = (Register::FLAG_A, Register::FLAG_B);
-        let (action, operands) = match operation.op {
-            Op::Multop => (Action::Multop, [a, b, ALL]),
-            Op::Umul24 => (Action::Umul24, [a, b, ALL]),
-            Op::Tidx => (Action::ThreadId, [ZERO; 3]),
-            Op::Lr => (Action::LinkAddress, [ZERO; 3]),
-            Op::Tmuwt => (Action::TmuWait, [ZERO; 3]),
-            Op::Msf => (Action::Alu(Op::Mov), [Register::COVERAGE; 3]),
-            Op::Setmsf => (Action::Alu(Op::And), [a, Register::constant(15), ALL]),
-            op @ (Op::Vfla | Op::Vflna | Op::Flapush | Op::Flafirst | Op::Flnafirst) => {
-                (Action::Alu(op), [a, flag_a, ALL])
-            }
-            op @ (Op::Vflb | Op::Vflnb | Op::Flbpush) => (Action::Alu(op), [a, flag_b, ALL]),
+        let (op, operands) = match operation.op {
+            Op::Msf => (Op::Mov, [Register::COVERAGE; 3]),
+            Op::Setmsf => (Op::And, [a, Register::constant(15), ALL]),
+            op @ (Op::Vfla | Op::Vflna | Op::Flapush | Op::Flafirst | Op::Flnafirst) => (op, [a, flag_a, ALL]),
+            op @ (Op::Vflb | Op::Vflnb | Op::Flbpush) => (op, [a, flag_b, ALL]),
             op @ (Op::Ballot | Op::Bcastf | Op::Alleq | Op::Allfeq) => {
-                (Action::Alu(op), [a, Register::COVERAGE, self.mask(operation.condition)])
+                (op, [a, Register::COVERAGE, self.mask(operation.condition)])
             }
-            op if super::alu::implements(op) => (Action::Alu(op), [a, b, ALL]),
-            _ => (Action::Unavailable, [ZERO; 3]),
+            op => (op, [a, b, ALL]),
         };
-        self.emit(action, dest, operands)
+        self.emit(op.into(), dest, operands)
     }
 
     /// 4.2 rotates the other way from 7.1's ops, and across quads only from accumulators.
@@ -253,32 +245,32 @@ impl Translator {
     fn test_operands(&mut self, operation: &Operation, a: Register, b: Register) -> bool {
         use FlagTest::*;
         let (test, a, b) = match (operation.op, operation.flags.test()) {
-            (Op::Fcmp, Some(Zero)) => (Test::FloatEqual, a, b),
-            (Op::Fcmp, Some(Negative)) => (Test::FloatLess, a, b),
-            (Op::Fcmp, Some(Carry)) => (Test::FloatAtMost, a, b),
-            (Op::Xor | Op::Sub, Some(Zero)) => (Test::Equal, a, b),
-            (Op::Add, Some(Carry)) => (Test::Carry, a, b),
-            (Op::Sub, Some(Carry)) => (Test::Below, a, b),
-            (Op::Min | Op::Max, Some(Carry)) => (Test::Less, b, a),
-            (Op::Umin | Op::Umax, Some(Carry)) => (Test::Below, b, a),
-            (Op::Fmin | Op::Fmax, Some(Carry)) => (Test::FloatLess, b, a),
+            (Op::Fcmp, Some(Zero)) => (Action::FloatEqual, a, b),
+            (Op::Fcmp, Some(Negative)) => (Action::FloatLess, a, b),
+            (Op::Fcmp, Some(Carry)) => (Action::FloatAtMost, a, b),
+            (Op::Xor | Op::Sub, Some(Zero)) => (Action::Equal, a, b),
+            (Op::Add, Some(Carry)) => (Action::Carry, a, b),
+            (Op::Sub, Some(Carry)) => (Action::Below, a, b),
+            (Op::Min | Op::Max, Some(Carry)) => (Action::Less, b, a),
+            (Op::Umin | Op::Umax, Some(Carry)) => (Action::Below, b, a),
+            (Op::Fmin | Op::Fmax, Some(Carry)) => (Action::FloatLess, b, a),
             _ => return false,
         };
-        self.emit(Action::Test(test), Register::TEST, [a, b, ALL]);
+        self.emit(test, Register::TEST, [a, b, ALL]);
         true
     }
 
     fn test_result(&mut self, operation: &Operation, result: Register) {
         let (test, a, b) = match (operation.flags.test(), gives_float(operation.op)) {
             (None, _) => return,
-            (Some(FlagTest::Zero), false) => (Test::Equal, result, ZERO),
-            (Some(FlagTest::Zero), true) => (Test::FloatEqual, result, ZERO),
-            (Some(FlagTest::Negative), false) => (Test::Less, result, ZERO),
-            (Some(FlagTest::Negative), true) => (Test::FloatLess, result, ZERO),
-            (Some(FlagTest::Carry), true) => (Test::FloatLess, ZERO, result),
-            (Some(FlagTest::Carry), false) => (Test::Below, ZERO, ZERO),
+            (Some(FlagTest::Zero), false) => (Action::Equal, result, ZERO),
+            (Some(FlagTest::Zero), true) => (Action::FloatEqual, result, ZERO),
+            (Some(FlagTest::Negative), false) => (Action::Less, result, ZERO),
+            (Some(FlagTest::Negative), true) => (Action::FloatLess, result, ZERO),
+            (Some(FlagTest::Carry), true) => (Action::FloatLess, ZERO, result),
+            (Some(FlagTest::Carry), false) => (Action::Below, ZERO, ZERO),
         };
-        self.emit(Action::Test(test), Register::TEST, [a, b, ALL]);
+        self.emit(test, Register::TEST, [a, b, ALL]);
     }
 
     fn change_flags(&mut self, alu: &Alu) {
@@ -286,10 +278,9 @@ impl Translator {
         let (flag, test) = (Register::FLAG_A, Register::TEST);
         match if alu.add.flags == None { alu.mul.flags } else { alu.add.flags } {
             None => {}
+            // If nothing has read the flags since the test, that can write them itself.
             PushZ | PushN | PushC => match self.steps.last_mut() {
-                Some(last) if last.dest == test && matches!(last.action, Action::Test(_)) && !self.keeps_flag_b => {
-                    last.dest = flag
-                }
+                Some(last) if last.dest == test && !self.keeps_flag_b => last.dest = flag,
                 _ => {
                     if self.keeps_flag_b {
                         self.copy(Register::FLAG_B, flag);
@@ -362,6 +353,7 @@ impl Translator {
         let action = match magic {
             Magic::Unifa => Action::SetUnifa,
             Magic::Syncb => Action::Sync,
+            _ if magic.launches_tmu() => Action::TmuLaunch(magic),
             _ if magic.is_tmu() => Action::TmuWrite(magic),
             _ => Action::Unavailable,
         };

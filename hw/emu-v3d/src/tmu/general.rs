@@ -1,8 +1,9 @@
 //! General TMU access: loads, stores and atomics at an address per lane.
 
 use super::{Launch, Results, atomic, each_lane, is_atomic};
-use crate::qpu::{Context, Lanes};
+use crate::qpu::{Context, Lanes, POISON};
 use crate::{broken, wild};
+use bytemuck::Pod;
 use triskel_emu::{Fault, Span, Unmapped};
 use triskel_v3d::Version;
 use triskel_v3d::qpu::{Magic, Rule};
@@ -25,16 +26,19 @@ pub fn access(context: &mut Context, launch: &Launch, config: u8, results: &mut 
     lanes.check_alignment(if atomic_op { AccessType::Word } else { access })?;
 
     if atomic_op {
-        results.push(1, |_, old| {
-            lanes.each(0, 4, |span, address, lane| {
-                span.atomic(address).map(|word| old.0[lane] = atomic(word, op, data, lane))
-            })
+        let old = results.push(true);
+        lanes.each(0, 4, |span, address, lane| {
+            span.atomic(address).map(|word| old.0[lane] = atomic(word, op, data, lane))
         })?;
     } else if data.is_empty() {
-        results.push(access.words(), |word, result| lanes.load(access, word, result))?;
+        for word in 0..access.words() {
+            lanes.load(access, word, results.push(word == 0))?;
+        }
     } else {
         // The data words written, not the access type, say how long a stored vector is.
-        data.iter().enumerate().try_for_each(|(word, data)| lanes.store(access, word, data))?;
+        for (word, data) in data.iter().enumerate() {
+            lanes.store(access, word, data)?;
+        }
     }
     Ok(!atomic_op && !data.is_empty())
 }
@@ -83,7 +87,8 @@ impl Accesses<'_, '_> {
         self.addresses.map(|address| address & !carries | address.wrapping_add(4 * word as u32) & carries)
     }
 
-    #[inline(always)]
+    /// Takes the lanes one by one, for atomics, for lanes in different buffers, and to find the one that faults.
+    #[inline(never)]
     fn each(
         &mut self,
         word: usize,
@@ -113,25 +118,52 @@ impl Accesses<'_, '_> {
         }
     }
 
+    /// The buffer that the first active lane is in, and each lane's offset in it. Inactive lanes copy the first's.
     #[inline(always)]
-    fn load_as<T: bytemuck::Pod>(
-        &mut self,
-        word: usize,
-        result: &mut Lanes,
-        widen: impl Fn(T) -> u32,
-    ) -> Result<(), Fault> {
+    fn offsets(&mut self, word: usize) -> Option<(Span<'_>, Lanes)> {
+        let addresses = self.addresses_of(word);
+        let first = addresses.0[each_lane(self.active).next()?];
+        let span = *self.context.tmu_span.seek(self.context.job.memory, first.into(), 1).ok()?;
+        let start = span.addresses().start as u32;
+        Some((
+            span,
+            Lanes::from_bits(self.active.into())
+                .select(addresses, Lanes::splat(first))
+                .map(|it| it.wrapping_sub(start)),
+        ))
+    }
+
+    #[inline(always)]
+    fn load_as<T: Pod>(&mut self, word: usize, result: &mut Lanes, widen: impl Fn(T) -> u32) -> Result<(), Fault> {
+        if let Some((span, offsets)) = self.offsets(word)
+            && let Some(values) = span.gather(&offsets.0)
+        {
+            *result = Lanes::from_bits(self.active.into()).select(Lanes::from_fn(|lane| widen(values[lane])), POISON);
+            return Ok(());
+        }
         self.each(word, size_of::<T>() as u64, |span, address, lane| {
             span.read(address).map(|value| result.0[lane] = widen(value))
         })
     }
 
     #[inline(always)]
+    fn store_as<T: Pod>(&mut self, word: usize, data: &Lanes, narrow: impl Fn(u32) -> T) -> Result<(), Fault> {
+        let values = each_lane(self.active).map(|lane| (lane, narrow(data.0[lane])));
+        if let Some((span, offsets)) = self.offsets(word)
+            && span.scatter(&offsets.0, values).is_some()
+        {
+            return Ok(());
+        }
+        self.each(word, size_of::<T>() as u64, |span, address, lane| span.write(address, narrow(data.0[lane])))
+    }
+
+    #[inline(always)]
     fn store(&mut self, access: AccessType, word: usize, data: &Lanes) -> Result<(), Fault> {
         match size_of_element(access) {
-            4 => self.each(word, 4, |span, address, lane| span.write(address, data.0[lane])),
+            4 => self.store_as(word, data, |value| value),
             _ if word > 0 => Err(broken(Rule::TmuSequence, "a vector of 8- or 16-bit elements")),
-            2 => self.each(word, 2, |span, address, lane| span.write(address, data.0[lane] as u16)),
-            _ => self.each(word, 1, |span, address, lane| span.write(address, data.0[lane] as u8)),
+            2 => self.store_as(word, data, |value| value as u16),
+            _ => self.store_as(word, data, |value| value as u8),
         }
     }
 }

@@ -63,20 +63,13 @@ impl Results {
         self.written - self.read
     }
 
-    /// Adds a lookup's `count` words, each filled by `fill`. Lanes that take no part keep poison.
+    /// Adds a word for the caller to fill. Lanes that take no part keep poison.
     #[inline(always)]
-    fn push(
-        &mut self,
-        count: usize,
-        mut fill: impl FnMut(usize, &mut Lanes) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        for word in 0..count {
-            let slot = self.written % FIFO_ENTRIES;
-            (self.words[slot], self.leads[slot]) = (POISON, word == 0);
-            fill(word, &mut self.words[slot])?;
-            self.written += 1;
-        }
-        Ok(())
+    fn push(&mut self, leads: bool) -> &mut Lanes {
+        let slot = self.written % FIFO_ENTRIES;
+        (self.words[slot], self.leads[slot]) = (POISON, leads);
+        self.written += 1;
+        &mut self.words[slot]
     }
 }
 

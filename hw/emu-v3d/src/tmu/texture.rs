@@ -1,7 +1,7 @@
 //! Texture lookups: V3D's states and parameters, decoded for the shared sampler.
 
 use super::{Launch, Results, atomic, each_lane, is_atomic};
-use crate::qpu::{Context, Lanes};
+use crate::qpu::{Context, Lanes, POISON};
 use crate::{Job, broken, wild};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -57,7 +57,7 @@ impl<'a> Texture<'a> {
         Ok(Texture { state, view, levels, span: job.memory.span_at(state.address.into()) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn address(&self, level: u32, layer: u32, [x, y, z]: [u32; 3]) -> u64 {
         let level = &self.levels[level as usize % MAX_LEVELS];
         let slice = layer.wrapping_mul(self.state.layer_stride).wrapping_add(z.wrapping_mul(level.slice_bytes as u32));
@@ -69,7 +69,7 @@ impl<'a> Texture<'a> {
             .into()
     }
 
-    #[inline]
+    #[inline(always)]
     fn swizzle(&self, texel: Texel) -> Texel {
         let TextureState { swizzle_red, swizzle_green, swizzle_blue, swizzle_alpha, .. } = self.state;
         let sources = [0, self.view.format.one(), texel[0], texel[1], texel[2], texel[3]];
@@ -86,16 +86,22 @@ fn texel_format(version: Version, state: &TextureState) -> Format {
 }
 
 impl Texels for Texture<'_> {
-    #[inline]
+    #[inline(always)]
     fn texel(&self, level: u32, layer: u32, position: [u32; 3]) -> Result<Texel, Fault> {
         let format = &self.view.format;
         Ok(format.unpack(self.span.read_texel(self.address(level, layer, position), format.bytes).map_err(wild)?))
     }
 }
 
-/// Gives whether the lookup was a store.
-#[inline(never)]
-pub fn look_up(context: &mut Context, launch: &Launch, magic: Magic, results: &mut Results) -> Result<bool, Fault> {
+triskel_emu::vectorised! {
+    /// Gives whether the lookup was a store.
+    pub fn look_up(context: &mut Context, launch: &Launch, magic: Magic, results: &mut Results) -> Result<bool, Fault> {
+        look_up_inline(context, launch, magic, results)
+    }
+}
+
+#[inline(always)]
+fn look_up_inline(context: &mut Context, launch: &Launch, magic: Magic, results: &mut Results) -> Result<bool, Fault> {
     let (job, lookup) = (context.job, launch.lookup);
     let word = |index: usize| lookup.config[..lookup.config_count].get(index).map(|word| word.to_le_bytes());
     let first = Config0::unpack(&word(0).ok_or_else(|| broken(Rule::TmuSequence, "no configuration word"))?)?;
@@ -138,16 +144,14 @@ pub fn look_up(context: &mut Context, launch: &Launch, magic: Magic, results: &m
     let channel = |index: usize| Lanes::from_fn(|lane| texels[lane][index]);
     let narrow =
         |index| if texture.view.format.is_integer() { channel(index) } else { channel(index).narrow_to_half() };
-    let mut wanted = each_lane(first.words);
-    results.push(first.words.count_ones() as usize, |_, result| {
-        let word = match wanted.next().unwrap_or(0) {
-            index if second.output_32 || atomic_op => channel(index),
-            pair @ 0..2 => narrow(2 * pair).join_halves(narrow(2 * pair + 1)),
+    for (position, index) in each_lane(first.words).enumerate() {
+        let word = match index {
+            _ if second.output_32 || atomic_op => channel(index),
+            0..2 => narrow(2 * index).join_halves(narrow(2 * index + 1)),
             _ => return Err(broken(Rule::TmuSequence, "16-bit results have only two words")),
         };
-        each_lane(active).for_each(|lane| result.0[lane] = word.0[lane]);
-        Ok(())
-    })?;
+        *results.push(position == 0) = Lanes::from_bits(active.into()).select(word, POISON);
+    }
     Ok(!atomic_op && !data.is_empty())
 }
 
@@ -160,17 +164,17 @@ struct Access<'a> {
 }
 
 impl Access<'_> {
-    #[inline]
+    #[inline(always)]
     fn parameter(&self, magic: Magic, lane: usize) -> u32 {
         self.launch.lookup.parameter(magic).map_or(0, |lanes| lanes.0[lane])
     }
 
-    #[inline]
+    #[inline(always)]
     fn coordinates(&self, lane: usize) -> [u32; 3] {
         [self.launch.value.0[lane], self.parameter(Magic::Tmut, lane), self.parameter(Magic::Tmur, lane)]
     }
 
-    #[inline]
+    #[inline(always)]
     fn offset(&self, lane: usize) -> [i32; 3] {
         let (Config2 { offset_s, offset_t, offset_r, .. }, packed) =
             (self.config, self.parameter(Magic::Tmuoff, lane) as i32);
@@ -178,7 +182,7 @@ impl Access<'_> {
     }
 
     /// The address of the texel at a lane's integer coordinates, if they are within the texture.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, lane: usize) -> Option<u64> {
         let view = &self.texture.view;
         let (lod, last) = (self.parameter(Magic::Tmub, lane), view.max_level - view.base_level);
@@ -192,6 +196,7 @@ impl Access<'_> {
         inside.then(|| self.texture.address(level, layer, position))
     }
 
+    #[inline(always)]
     fn fetch(&self, texels: &mut [Texel; LANES]) -> Result<(), Fault> {
         let Texture { view: View { format, .. }, span, .. } = self.texture;
         for lane in each_lane(self.active) {
@@ -225,6 +230,7 @@ impl Access<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn sample(&self, magic: Magic, config: &Config1, texels: &mut [Texel; LANES]) -> Result<(), Fault> {
         let (texture, sampler) = (self.texture, self.sampler(config)?);
         let sampling = Sampling { view: &texture.view, sampler: &sampler, texels: texture };

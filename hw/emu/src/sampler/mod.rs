@@ -28,10 +28,12 @@ pub struct View {
 }
 
 impl View {
+    #[inline]
     pub fn size_at(&self, level: u32) -> [u32; 3] {
         self.size.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
     }
 
+    #[inline]
     fn axes(&self) -> usize {
         match self.dimension {
             Dimension::One => 1,
@@ -123,6 +125,7 @@ impl<T: Texels> Sampling<'_, T> {
         length_squared(gradients[0]).max(length_squared(gradients[1])).log2() / 2.0
     }
 
+    #[inline(always)]
     pub fn sample(&self, lookup: &Lookup) -> Result<Texel, Fault> {
         let (view, sampler, place) = (self.view, self.sampler, self.place(lookup));
         let lod = (lookup.lod + sampler.bias).max(sampler.min_lod).min(sampler.max_lod);
@@ -133,18 +136,27 @@ impl<T: Texels> Sampling<'_, T> {
             Filter::Nearest => ((lod + 0.5).ceil() as i32 - 1, 0.0),
             Filter::Linear => split(lod),
         };
-        let at_level = |level: i32| self.filter(&place, view.base_level + level as u32, filter);
-        mix(at_level(level)?, weight, || at_level(level + 1))
+        let mut sum = Sum::default();
+        for (level, weight) in [(level, 1.0 - weight), (level + 1, weight)] {
+            if weight != 0.0 {
+                self.filter(&place, view.base_level + level as u32, filter, weight, &mut sum)?;
+            }
+        }
+        Ok(sum.0.map(f32::to_bits))
     }
 
     /// The four texels that a linear filter would use at the base level, in raster order.
     pub fn gather(&self, lookup: &Lookup) -> Result<[Texel; 4], Fault> {
         let (place, level) = (self.place(lookup), self.view.base_level);
-        let ([x, y, z], _) = self.footprint(&place, level, Filter::Linear);
-        let corner = |right, down| self.tap(&place, level, [x + right, y + down, z]);
-        Ok([corner(0, 0)?, corner(1, 0)?, corner(0, 1)?, corner(1, 1)?])
+        let [x, y, z] = self.footprint(&place, level, Filter::Linear);
+        let mut texels = [[0; 4]; 4];
+        for (corner, texel) in texels.iter_mut().enumerate() {
+            *texel = self.tap(&place, level, [x.texels[corner % 2], y.texels[corner / 2], z.texels[0]])?;
+        }
+        Ok(texels)
     }
 
+    #[inline(always)]
     fn place<'a>(&self, lookup: &'a Lookup) -> Place<'a> {
         let layer = (lookup.layer.round_ties_even() as u32).min(self.view.layers - 1);
         match self.view.dimension {
@@ -157,53 +169,64 @@ impl<T: Texels> Sampling<'_, T> {
         }
     }
 
-    /// The first texel that the filter reads, and along each axis the weight of the next.
-    fn footprint(&self, place: &Place, level: u32, filter: Filter) -> ([i32; 3], [f32; 3]) {
+    #[inline(always)]
+    fn footprint(&self, place: &Place, level: u32, filter: Filter) -> [Reach; 3] {
         /// Keeps sums of positions from overflowing. No float this large has a fraction left.
         const FARTHEST: f32 = (1 << 30) as f32;
-        let size = self.view.size_at(level);
-        let (mut first, mut weights) = ([0; 3], [0.0; 3]);
-        for axis in 0..self.view.axes() {
-            let scale = if self.sampler.unnormalized { 1.0 } else { size[axis] as f32 };
+        let (sizes, cube) = (self.view.size_at(level), self.view.dimension == Dimension::Cube);
+        let mut footprint = [Reach { texels: [0; 2], weight: 0.0 }; 3];
+        for (axis, reach) in footprint.iter_mut().enumerate().take(self.view.axes()) {
+            let size = sizes[axis] as i32;
+            let scale = if self.sampler.unnormalized { 1.0 } else { size as f32 };
             let position = (place.coordinates[axis] * scale).clamp(-FARTHEST, FARTHEST);
-            (first[axis], weights[axis]) = match filter {
-                Filter::Nearest if self.view.dimension == Dimension::Cube => {
-                    ((position as i32).min(size[axis] as i32 - 1), 0.0)
-                }
+            let (first, weight) = match filter {
+                Filter::Nearest if cube => ((position as i32).min(size - 1), 0.0),
                 Filter::Nearest => (floor(position), 0.0),
                 Filter::Linear => split(position - 0.5),
             };
-            first[axis] += place.lookup.offset[axis];
+            let first = first + place.lookup.offset[axis];
+            let wrapped = |texel| if cube { texel } else { wrap(self.sampler.wrap[axis], texel, size) };
+            *reach = Reach { texels: [wrapped(first), wrapped(first + 1)], weight };
         }
-        (first, weights)
+        footprint
     }
 
-    fn filter(&self, place: &Place, level: u32, filter: Filter) -> Result<Texel, Fault> {
-        let ([x, y, z], weights) = self.footprint(place, level, filter);
-        let row = |y, z| mix(self.tap(place, level, [x, y, z])?, weights[0], || self.tap(place, level, [x + 1, y, z]));
-        let slice = |z| mix(row(y, z)?, weights[1], || row(y + 1, z));
-        mix(slice(z)?, weights[2], || slice(z + 1))
-    }
-
-    /// One texel of a footprint: wrapped, fetched and compared.
-    fn tap(&self, place: &Place, level: u32, position: [i32; 3]) -> Result<Texel, Fault> {
-        let size = self.view.size_at(level);
-        let fetch = |layer, position| Ok(self.compare(place, self.texels.texel(level, layer, position)?));
-        if self.view.dimension == Dimension::Cube {
-            let (face, first_face) = (place.layer % 6, place.layer / 6 * 6);
-            let on_face = |face, [x, y]: [u32; 2]| fetch(first_face + face, [x, y, 0]);
-            return cube::tap(face, [position[0], position[1]], size[0], self.view.format.is_integer(), on_face);
-        }
-        let mut inside = [0; 3];
-        for axis in 0..self.view.axes() {
-            match wrap(self.sampler.wrap[axis], position[axis], size[axis] as i32) {
-                Some(wrapped) => inside[axis] = wrapped as u32,
-                None => return Ok(self.compare(place, self.sampler.border)),
+    /// Adds one level's texels to `sum`. One without weight is not read, so that it cannot turn an infinity into a NaN.
+    #[inline(always)]
+    fn filter(&self, place: &Place, level: u32, filter: Filter, share: f32, sum: &mut Sum) -> Result<(), Fault> {
+        let [across, down, deep] = self.footprint(place, level, filter);
+        for (z, z_weight) in deep.weighted() {
+            for (y, y_weight) in down.weighted() {
+                for (x, x_weight) in across.weighted() {
+                    sum.add(self.tap(place, level, [x, y, z])?, share * z_weight * y_weight * x_weight);
+                }
             }
         }
-        fetch(place.layer, inside)
+        Ok(())
     }
 
+    /// One texel of a footprint, fetched and compared.
+    #[inline(always)]
+    fn tap(&self, place: &Place, level: u32, [x, y, z]: [i32; 3]) -> Result<Texel, Fault> {
+        if self.view.dimension == Dimension::Cube {
+            return self.tap_cube(place, level, [x, y]);
+        }
+        let texel = match x | y | z {
+            ..0 => self.sampler.border,
+            _ => self.texels.texel(level, place.layer, [x as u32, y as u32, z as u32])?,
+        };
+        Ok(self.compare(place, texel))
+    }
+
+    #[inline(never)]
+    fn tap_cube(&self, place: &Place, level: u32, position: [i32; 2]) -> Result<Texel, Fault> {
+        let (face, first_face) = (place.layer % 6, place.layer / 6 * 6);
+        let fetch =
+            |face, [x, y]: [u32; 2]| Ok(self.compare(place, self.texels.texel(level, first_face + face, [x, y, 0])?));
+        cube::tap(face, position, self.view.size_at(level)[0], self.view.format.is_integer(), fetch)
+    }
+
+    #[inline(always)]
     fn compare(&self, place: &Place, texel: Texel) -> Texel {
         let Some(reference) = place.lookup.reference else { return texel };
         let reference = if self.view.format.numeric == Numeric::Unorm { reference.clamp(0.0, 1.0) } else { reference };
@@ -226,26 +249,46 @@ fn split(value: f32) -> (i32, f32) {
     (whole + steps / WEIGHT_STEPS as i32, (steps % WEIGHT_STEPS as i32) as f32 / WEIGHT_STEPS)
 }
 
-/// A texel without weight is not read, so that it cannot turn an infinity into a NaN, or be out of range.
-#[inline(always)]
-fn mix(first: Texel, weight: f32, second: impl FnOnce() -> Result<Texel, Fault>) -> Result<Texel, Fault> {
-    if weight == 0.0 {
-        return Ok(first);
-    }
-    let (first, second) = (first.map(f32::from_bits), second()?.map(f32::from_bits));
-    Ok(std::array::from_fn(|index| (first[index] * (1.0 - weight) + second[index] * weight).to_bits()))
+/// The two texels that a filter reads along one axis, and the weight of the second.
+#[derive(Clone, Copy)]
+struct Reach {
+    texels: [i32; 2],
+    weight: f32,
 }
 
-/// The texel that stands for `position` on an axis of `size`, or `None` for the border.
+impl Reach {
+    #[inline(always)]
+    fn weighted(self) -> impl Iterator<Item = (i32, f32)> {
+        let count = if self.weight == 0.0 { 1 } else { 2 };
+        (0..count).map(
+            move |side| if side == 0 { (self.texels[0], 1.0 - self.weight) } else { (self.texels[1], self.weight) },
+        )
+    }
+}
+
+#[derive(Default)]
+struct Sum([f32; 4]);
+
+impl Sum {
+    /// A texel that has all the weight keeps its bits, as an integer must.
+    #[inline(always)]
+    fn add(&mut self, texel: Texel, weight: f32) {
+        for (sum, bits) in self.0.iter_mut().zip(texel) {
+            *sum = if weight == 1.0 { f32::from_bits(bits) } else { *sum + f32::from_bits(bits) * weight };
+        }
+    }
+}
+
+/// The texel that stands for `position` on an axis of `size`, or -1 for the border.
 #[inline]
-fn wrap(mode: Wrap, position: i32, size: i32) -> Option<i32> {
+fn wrap(mode: Wrap, position: i32, size: i32) -> i32 {
     let mirror = |position: i32| position.max(-1 - position);
     match mode {
-        _ if (0..size).contains(&position) => Some(position),
-        Wrap::Repeat => Some(position.rem_euclid(size)),
-        Wrap::Mirror => Some(size - 1 - mirror(position.rem_euclid(2 * size) - size)),
-        Wrap::Edge => Some(position.clamp(0, size - 1)),
-        Wrap::Border => None,
-        Wrap::MirrorOnce => Some(mirror(position).min(size - 1)),
+        _ if (0..size).contains(&position) => position,
+        Wrap::Repeat => position.rem_euclid(size),
+        Wrap::Mirror => size - 1 - mirror(position.rem_euclid(2 * size) - size),
+        Wrap::Edge => position.clamp(0, size - 1),
+        Wrap::Border => -1,
+        Wrap::MirrorOnce => mirror(position).min(size - 1),
     }
 }
