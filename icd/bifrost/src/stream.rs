@@ -96,7 +96,7 @@ impl Chains {
         let grid = Grid { base: [0; 3], count: [copies.len() as u32 / LANES, 1, 1] };
         self.add_job(
             chain,
-            &Dispatch { shader: &shader, bindings: &[] as &[Descriptor; 0], push_constants },
+            &Dispatch { shader: &shader, bindings: &[] as &[Descriptor; 0], push_constants, addressed: &[] },
             grid,
             grid,
         )

@@ -46,7 +46,7 @@ impl Filler<'_> {
     }
 
     fn word(&mut self, uniform: Uniform) -> io::Result<u32> {
-        let Dispatch { shader, bindings, push_constants } = *self.dispatch;
+        let Dispatch { shader, bindings, push_constants, .. } = *self.dispatch;
         Ok(match uniform {
             Uniform::Constant(word) => word,
             Uniform::PushConstant(index) => push_constants.get(index as usize).copied().unwrap_or(0),
