@@ -203,7 +203,7 @@ impl Shader {
     /// The operands of `value`, if this operation gives it.
     #[inline]
     pub fn matches<const N: usize>(&self, value: Value, alu: Alu) -> Option<[Value; N]> {
-        if self.op(value) == Op::Alu(alu) { self.args(value).try_into().ok() } else { None }
+        if matches!(self.op(value), Op::Alu(op) if op == alu) { self.args(value).try_into().ok() } else { None }
     }
 
     #[inline]

@@ -7,6 +7,7 @@
 
 mod branches;
 pub mod expand;
+mod guards;
 mod locals;
 mod lower;
 mod memory;
@@ -54,6 +55,7 @@ pub struct Applied {
 /// Each `Extract` directly follows its tuple, and each loop is entered from the block just before it.
 pub fn optimize(shader: &Shader, settings: &Settings, lowering: &mut dyn Lowering) -> (Shader, Applied) {
     let mut current = Current { survey: Survey::of(shader), shader: Cow::Borrowed(shader) };
+    current.run("guards", guards::run);
     let unrolled = settings.unroll && current.run("unroll", |shader, survey| unroll::run(shader, survey, settings));
     current.run("locals", |shader, survey| locals::run(shader, survey, settings));
     current.run("branches", |shader, survey| branches::run(shader, survey, settings));

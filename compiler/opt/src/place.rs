@@ -19,7 +19,8 @@ pub fn run(shader: &mut Shader, survey: &Survey, settings: &Settings) -> bool {
         placer.sink();
     }
     let hoisted = settings.hoist && shader.has_loop() && placer.hoist(settings.registers);
-    let mut listed: Vec<_> = placer.instructions().map(|value| (placer.block(value), value)).collect();
+    let mut listed = Vec::with_capacity(shader.order.len());
+    placer.instructions().for_each(|value| listed.push((placer.block(value), value)));
     listed.sort_by_key(|&(block, _)| block);
     let mut listed = listed.into_iter().peekable();
     shader.order.clear();

@@ -156,13 +156,12 @@ impl Survey {
         }
     }
 
+    /// Marks all that the needed values are computed from.
     fn propagate(&mut self, shader: &Shader, mut needed: Vec<Value>) {
         while let Some(value) = needed.pop() {
             let (home, args) = (self.home(value), shader.args(value));
             args.iter().for_each(|&arg| self.need(arg, &mut needed));
-            if !self.live_loops[self.header(home)] {
-                self.keep_loop(shader, self.header(home), &mut needed);
-            }
+            self.keep_loop(shader, self.header(home), &mut needed);
             match shader.op(value) {
                 Op::Extract(_) => {
                     let rest = std::mem::replace(&mut self.values[args[0]].next_extract, value.into());
@@ -179,7 +178,14 @@ impl Survey {
     }
 
     /// Keeps a loop and those around it, which makes their branches needed.
-    fn keep_loop(&mut self, shader: &Shader, mut header: Block, needed: &mut Vec<Value>) {
+    #[inline]
+    fn keep_loop(&mut self, shader: &Shader, header: Block, needed: &mut Vec<Value>) {
+        if !self.live_loops[header] {
+            self.revive_loop(shader, header, needed);
+        }
+    }
+
+    fn revive_loop(&mut self, shader: &Shader, mut header: Block, needed: &mut Vec<Value>) {
         while !std::mem::replace(&mut self.live_loops[header], true) {
             let last = shader.latch(header).map_or(shader.blocks.len() - 1, Block::index);
             let mut block = header;

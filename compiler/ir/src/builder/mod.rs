@@ -5,6 +5,7 @@
 
 mod control;
 mod finish;
+mod numbering;
 mod rules;
 mod variables;
 
@@ -13,10 +14,8 @@ pub use variables::Variable;
 
 use crate::{Alu, Block, Bounds, Dominators, Effect, Interface, Local, Op, Path, PathData, Shader, Type, Value};
 use control::Control;
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, packed_option::PackedOption};
 use hashbrown::HashTable;
-use rustc_hash::FxHasher;
-use std::hash::{Hash, Hasher};
 use variables::Variables;
 
 pub struct Builder {
@@ -25,7 +24,7 @@ pub struct Builder {
     control: Control,
     variables: Variables,
     notes: PrimaryMap<Value, Note>,
-    /// The latest instance of each computation that may be reused, and its hash.
+    /// The latest instance of each computation that may be reused and is no value's first user, and its hash.
     numbered: HashTable<(Value, u32)>,
     exact: bool,
     basic_only: bool,
@@ -40,6 +39,8 @@ struct Note {
     /// The value itself, unless it is a phi that turned out to equal another.
     alias: Value,
     bounds: Bounds,
+    /// The first instruction that has this value as its newest operand, or a later one that equals it.
+    first_user: PackedOption<Value>,
 }
 
 /// A value, or a literal that stands for a constant.
@@ -67,7 +68,7 @@ impl Builder {
             control: Control::default(),
             variables: Variables::default(),
             notes: PrimaryMap::with_capacity(values),
-            numbered: HashTable::with_capacity(values),
+            numbered: HashTable::with_capacity(values / 2),
             exact: false,
             basic_only: false,
             rule_depth: 0,
@@ -114,7 +115,7 @@ impl Builder {
     }
 
     pub fn constant(&mut self, bits: u32) -> Value {
-        self.number(Op::Const(bits), Type::Word, &[])
+        self.literal(bits, Type::Word)
     }
 
     pub fn float(&mut self, float: f32) -> Value {
@@ -122,15 +123,19 @@ impl Builder {
     }
 
     pub fn boolean(&mut self, holds: bool) -> Value {
-        self.number(Op::Const(holds.into()), Type::Bool, &[])
+        self.literal(holds.into(), Type::Bool)
+    }
+
+    fn literal(&mut self, bits: u32, ty: Type) -> Value {
+        self.number(Op::Const(bits), ty, &[])
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.number(Op::Undef, ty, &[])
+        self.emit(Op::Undef, ty, &[])
     }
 
     pub fn parameter(&mut self, number: u32) -> Value {
-        self.number(Op::Parameter(number), Type::Word, &[])
+        self.emit(Op::Parameter(number), Type::Word, &[])
     }
 
     /// `Select` also chooses between booleans.
@@ -152,7 +157,7 @@ impl Builder {
             }
         }
         if constants == args.len() {
-            return self.number(Op::Const(op.evaluate(bits)), op.result_type(), &[]);
+            return self.literal(op.evaluate(bits), op.result_type());
         }
         if !self.reachable() {
             return self.undef(op.result_type());
@@ -168,6 +173,7 @@ impl Builder {
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         match op {
             Op::Alu(alu) => self.alu(alu, args),
+            Op::Const(bits) => self.literal(bits, ty),
             _ if op.floats() => self.number(op, ty, &[]),
             _ if !self.reachable() => self.undef(ty),
             Op::Extract(_) if self.shader.op(args[0]) == Op::Undef => self.undef(ty),
@@ -186,12 +192,6 @@ impl Builder {
 
     pub fn path(&mut self, path: PathData) -> Path {
         self.shader.paths.push(path)
-    }
-
-    /// Whether `value` may be used in the block that is being built.
-    #[inline]
-    pub fn is_available(&self, value: Value) -> bool {
-        self.dominates(value, self.current_block())
     }
 
     #[inline]
@@ -215,39 +215,10 @@ impl Builder {
     }
 
     /// Gives zero for an instruction whose bounds allow nothing else.
-    #[inline]
+    #[inline(always)]
     fn compute(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let value = self.number(op, ty, args);
         if self.bounds(value).max == 0 { self.constant(0) } else { value }
-    }
-
-    /// Reuses an equal instruction that has always run by now, or else adds this one.
-    fn number(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let mut hasher = FxHasher::default();
-        op.hash(&mut hasher);
-        args.iter().for_each(|arg| arg.hash(&mut hasher));
-        let hash = hasher.finish() as u32;
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let shader = &self.shader;
-        let same = |&(old, _): &(Value, u32)| shader.op(old) == op && shader.ty(old) == ty && shader.args(old) == args;
-        let Some(&(old, _)) = self.numbered.find(spread(hash), same) else {
-            let value = self.append(op, ty, args);
-            self.numbered.insert_unique(spread(hash), (value, hash), |&(_, hash)| spread(hash));
-            return value;
-        };
-        let reusable = match op.effect() {
-            Effect::Convergent => self.notes[old].block == self.current_block(),
-            _ => self.is_available(old),
-        };
-        if reusable {
-            self.shader.insts[old].exact |= self.is_exact(op);
-            return old;
-        }
-        let value = self.append(op, ty, args);
-        if let Some(entry) = self.numbered.find_mut(spread(hash), |entry| entry.0 == old) {
-            entry.0 = value;
-        }
-        value
     }
 
     #[inline]
@@ -255,6 +226,7 @@ impl Builder {
         self.exact && matches!(op, Op::Alu(alu) if alu.reads_floats())
     }
 
+    #[inline]
     fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         if op.floats() {
             return self.create(op, ty, args, Block::ENTRY);
@@ -269,7 +241,7 @@ impl Builder {
         let value = self.shader.create(op, ty, self.is_exact(op), args);
         let operand = |index: usize| (self.bounds(args[index]), self.shader.constant(args[index]));
         let bounds = Bounds::of(op, &self.shader.interface, operand);
-        self.notes.push(Note { block, alias: value, bounds })
+        self.notes.push(Note { block, alias: value, bounds, first_user: None.into() })
     }
 }
 

@@ -93,7 +93,7 @@ impl Rebuild<'_> {
 
     fn decided_target(&mut self, block: Block) -> Option<Block> {
         match self.old.blocks[block].exit {
-            _ if !self.is_skippable(block) => None,
+            _ if !self.skippable[block] => None,
             Exit::Branch(phi, targets) => {
                 let condition = self.value(phi);
                 self.b.shader().constant(condition).map(|holds| targets[usize::from(holds == 0)])
@@ -115,9 +115,10 @@ impl Rebuild<'_> {
         }
         let old = self.old;
         let exits = blocks(head, last).flat_map(|block| old.blocks[block].exit.targets());
-        let mut outside = exits.copied().filter(|&target| target <= head || target > last);
-        let first = outside.next().expect("a flattened block leads on");
-        let second = outside.find(|&target| target != first);
+        let outside = exits.copied().filter(|&target| target <= head || target > last);
+        // Source code mostly goes on to the nearer block when its conditions hold, so this needs the fewest negations.
+        let first = outside.clone().min().expect("a flattened block leads on");
+        let second = outside.max().filter(|&target| target != first);
         for phi in [first].into_iter().chain(second).flat_map(|target| self.survey.phis(old, target)) {
             let chosen = self.choose_phi(head, last, phi);
             self.b.set(self.variable_of(phi), chosen);

@@ -32,6 +32,7 @@ impl Rebuild<'_> {
                 scopes[block] = scope;
             }
             if self.is_skippable(block) {
+                self.skippable[block] = true;
                 survey.phis(old, block).for_each(|phi| self.escapes[phi] = Some((self.variable_of(phi), Block::ENTRY)));
             }
         }

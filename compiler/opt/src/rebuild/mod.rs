@@ -50,6 +50,8 @@ pub struct Rebuild<'a> {
     /// For values that may have several copies: a variable that holds the right one, and the first old block that has
     /// to read it.
     escapes: SecondaryMap<Value, Option<(Variable, Block)>>,
+    /// The blocks that edges may be threaded past.
+    skippable: SecondaryMap<Block, bool>,
     labels: PrimaryMap<Block, Label>,
     loops: Vec<OpenLoop>,
     /// The old block that is being copied.
@@ -66,8 +68,8 @@ impl<'a> Rebuild<'a> {
             phis[phi] = b.variable(old.ty(phi)).into();
         }
         let copies = vec![None.into(); old.insts.len()].into();
-        let (escapes, loops) = (SecondaryMap::new(), Vec::new());
-        Rebuild { b, old, survey, plan, copies, phis, escapes, labels, loops, at: Block::ENTRY }
+        let (escapes, skippable, loops) = Default::default();
+        Rebuild { b, old, survey, plan, copies, phis, escapes, skippable, labels, loops, at: Block::ENTRY }
     }
 
     /// Keeps the locals and their paths, for a pass that leaves them in.

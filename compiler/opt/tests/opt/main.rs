@@ -1,8 +1,10 @@
 //! Tests of the builder and the optimiser, against an interpreter of the IR.
 
 mod arithmetic;
+mod examples;
 mod interpreter;
 mod programs;
+mod structure;
 
 use triskel_ir::{Access, Builder, Op, Type, Value};
 use triskel_opt::{Lowered, Lowering};

@@ -32,16 +32,26 @@ impl Builder {
         if self.bits(y) == Some(neutral) || !self.exact && self.float_constant(y) == Some(0.0) {
             return Some(x);
         }
-        if let Some(b) = self.unary(y, FNeg) {
+        if let Some(b) = self.without_sign(y) {
             return Some(self.alu(opposite, &[x, b]));
         }
         if op == FSub {
             let negates = self.float_constant(x) == Some(0.0) && !self.exact && !self.basic_only;
             return negates.then(|| self.fneg(y));
         }
-        match self.unary(x, FNeg) {
+        match self.without_sign(x) {
             Some(a) => Some(self.fsub(y, a)),
             None => self.join_float_constants(FAdd, x, y),
+        }
+    }
+
+    /// The negation of `value`, if that is the simpler one: a product with a positive constant is more often shared.
+    fn without_sign(&mut self, value: Value) -> Option<Value> {
+        match self.with_constant(value, FMul) {
+            Some((a, factor)) if f32::from_bits(factor) < 0.0 && self.is_loose(value) => {
+                Some(self.fmul(a, -f32::from_bits(factor)))
+            }
+            _ => self.unary(value, FNeg),
         }
     }
 

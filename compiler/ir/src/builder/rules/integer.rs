@@ -46,11 +46,20 @@ impl Builder {
             let difference = self.isub(x, b);
             return Some(self.isub(difference, addend));
         }
+        if let Some(divisor) = self.rounding_divisor(x, y).filter(|_| !self.basic_only) {
+            return Some(self.urem(x, divisor));
+        }
         match self.binary(y, ISub)? {
             [a, b] if a == x => Some(b),
             [a, b] if self.bits(a) == Some(0) => Some(self.iadd(x, b)),
             _ => None,
         }
+    }
+
+    /// The divisor, if `rounded` is `x / divisor * divisor`.
+    fn rounding_divisor(&self, x: Value, rounded: Value) -> Option<Value> {
+        let [quotient, divisor] = self.binary(rounded, IMul)?;
+        (self.bits(divisor).is_some() && self.binary(quotient, UDiv)? == [x, divisor]).then_some(divisor)
     }
 
     pub(super) fn simplify_multiply(&mut self, x: Value, y: Value) -> Option<Value> {
@@ -127,6 +136,13 @@ impl Builder {
                 _ => {}
             }
         }
+        if let Some((a, addend)) = self.with_constant(x, IAdd) {
+            let keeps_carries = !mask < 1 << addend.trailing_zeros().min(31);
+            if keeps_carries || self.bounds(a).ones & addend & bits_up_to(mask) == 0 {
+                let masked = self.and(a, y);
+                return Some(self.iadd(masked, addend & mask));
+            }
+        }
         self.join_constants(And, x, y)
     }
 
@@ -177,11 +193,18 @@ impl Builder {
         {
             return Some(self.shl(a, count));
         }
-        match self.with_constant(x, UShr)? {
-            (a, right) if right == count => Some(self.and(a, u32::MAX << count)),
-            (a, right) if right < count && self.bounds(a).trailing_zeros() >= right => Some(self.shl(a, count - right)),
-            _ => None,
+        let (a, right) = self.with_constant(x, UShr).filter(|&(_, right)| right <= count)?;
+        if right == count {
+            return Some(self.and(a, u32::MAX << count));
         }
+        if self.bounds(a).trailing_zeros() >= right {
+            return Some(self.shl(a, count - right));
+        }
+        // If the sum wrapped, the bit that it lost is shifted out again.
+        let (base, addend) = self.with_constant(a, IAdd).filter(|(_, addend)| addend.trailing_zeros() >= right)?;
+        let index = self.ushr(base, right);
+        let scaled = self.shl(index, count);
+        Some(self.iadd(scaled, addend << (count - right)))
     }
 
     fn simplify_right_shift(&mut self, x: Value, count: u32) -> Option<Value> {
