@@ -92,3 +92,17 @@ fn the_checker_follows_branches() {
     assert_eq!(check("+16"), Err((Rule::SfuLatency, 6)));
     assert_eq!(check("-800"), Err((Rule::ProgramEnd, 0)));
 }
+
+#[test]
+fn rf0_is_at_risk_only_until_the_next_switch() {
+    let check = |first_slot: &str| {
+        let switch = |last_slot| format!("nop ; nop ; thrsw\nnop\n{last_slot}");
+        let (first, second) = (switch(first_slot), switch("nop ; nop ; ldunifrf.rf5"));
+        let end = "nop ; nop ; thrsw\nnop ; nop ; thrsw\nnop\nnop ; nop ; thrsw\nnop\nnop";
+        let text = format!("nop ; nop ; ldunif ; ldtmu.rf4\n{first}\n{second}\nmov rf6, rf0\n{end}");
+        let launch = Launch { threads: 4, in_final_section: false, lax: false };
+        check(Version::V71, &assemble(Version::V71, &text).unwrap(), launch).map_err(|it| it.rule)
+    };
+    assert_eq!(check("nop"), Ok(()));
+    assert_eq!(check("nop ; nop ; ldunifrf.rf5"), Err(Rule::Rf0AcrossSwitch));
+}

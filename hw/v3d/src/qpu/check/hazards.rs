@@ -72,8 +72,9 @@ impl Site<'_> {
             } else if self.writes_implicit_register(alu) {
                 carried.rf0 = Held::Safe;
             }
-            if switches && carried.rf0 == Held::AtRisk && signal_writes_register(alu) {
-                carried.rf0 = Held::Lost;
+            // Only the first switch after the write can lose it.
+            if switches && carried.rf0 == Held::AtRisk {
+                carried.rf0 = if signal_writes_register(alu) { Held::Lost } else { Held::Safe };
             }
         }
         carried
