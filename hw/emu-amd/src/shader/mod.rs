@@ -32,7 +32,7 @@ use triskel_emu::{Counters, Fault, Span, Unmapped};
 use triskel_gpu::layout::Reserved;
 
 /// What registers and LDS hold before they are written, so that a shader that relies on zeros goes wrong here too.
-const GARBAGE: u32 = 0x7fcd_cdcd;
+const GARBAGE: u32 = triskel_emu::Lanes::<1>::POISON.0[0];
 
 /// The registers of each wave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

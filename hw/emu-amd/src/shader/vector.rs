@@ -3,6 +3,7 @@
 use super::Wave;
 use super::step::{Order, RowIndex, Source};
 use std::array::from_fn;
+use triskel_emu::Lanes;
 
 const WIDTH: usize = 16;
 type Chunk = [u32; WIDTH];
@@ -38,24 +39,14 @@ fn blend(mask: u32, clear: Chunk, set: Chunk) -> Chunk {
     each(|lane| if mask & 1 << lane != 0 { set[lane] } else { clear[lane] })
 }
 
-/// Unlike `from_fn`, this is sure to be inlined into the caller, and so to use its vector instructions.
 #[inline(always)]
-fn each(mut value: impl FnMut(usize) -> u32) -> Chunk {
-    let mut chunk = [0; WIDTH];
-    for (lane, slot) in chunk.iter_mut().enumerate() {
-        *slot = value(lane);
-    }
-    chunk
+fn each(value: impl FnMut(usize) -> u32) -> Chunk {
+    Lanes::from_fn(value).0
 }
 
 #[inline(always)]
 fn mask_where(holds: impl Fn(usize) -> bool) -> u32 {
-    each(
-        #[inline(always)]
-        |lane| u32::from(holds(lane)) << lane,
-    )
-    .into_iter()
-    .fold(0, |mask, bit| mask | bit)
+    Lanes::<WIDTH>::from_fn(#[inline(always)] |lane| holds(lane).into()).bits()
 }
 
 #[inline(always)]

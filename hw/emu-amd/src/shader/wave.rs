@@ -4,11 +4,10 @@ use super::step::{Source, Uniform, rows, scalars};
 use super::{Allocation, GARBAGE, Launch, Program, float::Mode, pending::Pending};
 use std::sync::Arc;
 use triskel_amd::isa::{Isa, Operand};
+use triskel_emu::Lanes;
 
 /// One register of every lane. A wave of 32 uses the first half.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Row(pub [u32; 64]);
+pub type Row = Lanes<64>;
 
 pub struct Wave {
     pub(super) isa: Isa,
@@ -28,7 +27,7 @@ impl Wave {
     pub fn new(allocation: Allocation) -> Wave {
         let Allocation { isa, vgprs, shared_vgprs, .. } = allocation;
         let count = vgprs.next_multiple_of(isa.vgpr_granule()).max(vgprs + shared_vgprs);
-        let mut rows = vec![Row([0; 64]); usize::from(rows::FIRST_VGPR) + count as usize];
+        let mut rows = vec![Row::default(); usize::from(rows::FIRST_VGPR) + count as usize];
         for (row, shift) in rows::BELOW.into_iter().zip([0, 32]) {
             rows[usize::from(row)].0 = std::array::from_fn(|lane| (((1u64 << lane) - 1) >> shift) as u32);
         }
@@ -52,7 +51,7 @@ impl Wave {
         self.set_pair(scalars::FLAT_SCRATCH, 0);
         self.set_pair(scalars::SCC, 0);
         let own = &mut self.rows[rows::FIRST_VGPR.into()..];
-        own.fill(Row([GARBAGE; 64]));
+        own.fill(Row::POISON);
         own.iter_mut().zip(vgprs).for_each(|(row, values)| row.0[..values.len()].copy_from_slice(values));
         self.mode = Mode::new(launch.float_mode, launch.dx10_clamp);
         self.pending.clear();
