@@ -83,6 +83,10 @@ impl AddressSpace {
         Ok(())
     }
 
+    pub fn unmap_all_of(&mut self, buffer: &Buffer) {
+        self.0.retain(|_, region| !std::ptr::eq(&*region.buffer, buffer));
+    }
+
     /// What a job that starts now can reach, of the buffers that are resident for it.
     pub fn memory(&self, is_resident: impl Fn(&Buffer) -> bool) -> Memory {
         Memory { regions: self.0.values().filter(|region| is_resident(&region.buffer)).cloned().collect() }

@@ -1,6 +1,6 @@
 //! An open node, and the ioctls of the DRM core.
 
-use crate::{Buffers, Call, Errno, Gpu, Identity, Options, Syncobjs};
+use crate::{Buffer, Buffers, Call, Errno, Gpu, Identity, Options, Syncobjs};
 use std::{ffi::c_void, io, ptr::NonNull, sync::Arc};
 use triskel_drm::{Ioctl, Kernel, uapi};
 use triskel_gpu::Device;
@@ -11,6 +11,9 @@ pub trait Driver: Send + Sync {
 
     /// Handles an ioctl numbered from 0x40 to 0x9f.
     fn ioctl(&self, core: &Core, call: &Call) -> Result<(), Errno>;
+
+    /// The client has closed its handle of a buffer.
+    fn forget(&self, _buffer: &Buffer) {}
 }
 
 /// The part of a file that is the same for every driver.
@@ -47,9 +50,9 @@ impl File {
                 (client.authenticated, client.pid) = (1, std::process::id().into());
                 Errno::require(client.index == 0)
             }),
-            uapi::GemClose::NUMBER => {
-                call.with(|close: &mut uapi::GemClose| self.core.buffers.remove(close.handle).map(drop))
-            }
+            uapi::GemClose::NUMBER => call.with(|close: &mut uapi::GemClose| {
+                self.core.buffers.remove(close.handle).map(|buffer| self.driver.forget(&buffer))
+            }),
             uapi::GetCap::NUMBER => call.with(|query: &mut uapi::GetCap| {
                 query.value = match query.capability {
                     uapi::CAP_SYNCOBJ | uapi::CAP_SYNCOBJ_TIMELINE => 1,

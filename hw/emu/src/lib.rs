@@ -34,6 +34,7 @@ pub use identity::{Bus, Identity};
 pub use lanes::Lanes;
 pub use memory::{Memory, Span, Unmapped};
 pub use queue::Queue;
+pub use simd::LaneLoop;
 pub use sync::{Fence, Syncobj, Syncobjs, sync_file_ioctl};
 pub use token::{Inode, Token};
 pub use workers::Items;

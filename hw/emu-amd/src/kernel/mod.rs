@@ -61,11 +61,9 @@ impl Amdgpu {
             return Err(Errno::NO_MEMORY);
         }
         let buffer = Arc::new(Buffer::new(create.size, None)?);
-        let evictable = &mut self.shared.mappings.lock().evictable;
-        match create.flags & CREATE_ALWAYS_VALID {
-            0 => evictable.insert(BufferId::of(&buffer)),
-            _ => evictable.remove(&BufferId::of(&buffer)),
-        };
+        if create.flags & CREATE_ALWAYS_VALID == 0 {
+            self.shared.mappings.lock().evictable.insert(BufferId::of(&buffer));
+        }
         *create = GemCreate { size: core.buffers.insert(buffer).into(), ..GemCreate::default() };
         Ok(())
     }
@@ -111,6 +109,12 @@ impl Amdgpu {
 impl Driver for Amdgpu {
     fn identity(&self) -> Identity {
         info::identity(self.generation)
+    }
+
+    fn forget(&self, buffer: &Buffer) {
+        let mut mappings = self.shared.mappings.lock();
+        mappings.space.unmap_all_of(buffer);
+        mappings.evictable.remove(&BufferId::of(buffer));
     }
 
     fn ioctl(&self, core: &Core, call: &Call) -> Result<(), Errno> {

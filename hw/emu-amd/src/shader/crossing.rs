@@ -45,7 +45,7 @@ pub fn shuffle(wave: &mut Wave, extra: Extra, dst: RowIndex, src: RowIndex) {
         }
         _ => exec,
     };
-    wave.set_pair(scalars::DPP_LANES, written);
+    wave.set_pair(scalars::WRITTEN, written);
 }
 
 #[inline(never)]

@@ -1,26 +1,48 @@
 //! What the vector ALU computes, as functions of three 32-bit values.
 
-use super::float::{self, SIGN, flushed, max, min};
-use super::step::{RowIndex, Source};
-use super::{Wave, vector};
+use super::float::{self, Mode, SIGN, directed_fma, flushed, max, min, narrow};
+use super::step::Loop;
+use super::vector::{LaneFunction, Map, PerLane, lane_by_lane};
 use triskel_amd::compute::Rounding;
+use triskel_emu::LaneLoop;
 use triskel_gpu::format::{to_snorm, to_unorm};
 
+/// A row is `Name => value`. After `rare`, a kernel gets no vector code. After `or`, comes its value when floats are not
+/// rounded to the nearest.
 macro_rules! kernels {
-    (|$a:ident, $b:ident, $c:ident, $mode:ident| $($(#[$doc:meta])* $name:ident => $value:expr,)*) => {
+    (@loop $inputs:tt rare $value:expr) => {
+        |wave, operands| lane_by_lane(wave, operands, kernels!(@closure $inputs $value))
+    };
+    (@loop ($a:ident $b:ident $c:ident $mode:ident) $value:expr $(, $directed:expr)?) => {{
+        struct Function;
+        impl PerLane for Function {
+            $(const DIRECTED: Option<LaneFunction> = Some(kernels!(@closure ($a $b $c $mode) $directed));)?
+
+            #[inline(always)]
+            fn value($a: u32, $b: u32, $c: u32, $mode: &Mode) -> u32 {
+                let _ = ($a, $b, $c, $mode);
+                $value
+            }
+        }
+        Map::<Function>::widest()
+    }};
+    (@closure ($a:ident $b:ident $c:ident $mode:ident) $value:expr) => {
+        |$a, $b, $c, $mode| {
+            let _ = ($a, $b, $c, $mode);
+            $value
+        }
+    };
+    ($inputs:tt $($(#[$doc:meta])* $name:ident $($rare:ident)? => $value:expr $(; or $directed:expr)?,)*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub enum Kernel {
             $($(#[$doc])* $name,)*
         }
 
-        #[inline(always)]
-        pub fn run(wave: &mut Wave, kernel: Kernel, lanes: u8, dst: RowIndex, src: &[Source; 3]) {
-            let $mode = wave.mode;
-            match if $mode.rounding_32 == Rounding::NearestEven { kernel } else { kernel.directed() } {
-                $(Kernel::$name => vector::map(wave, lanes, dst, src, #[inline(always)] |$a, $b, $c| {
-                    let _ = ($a, $b, $c);
-                    $value
-                }),)*
+        impl Kernel {
+            pub fn function(self) -> Loop {
+                match self {
+                    $(Kernel::$name => kernels!(@loop $inputs $($rare)? $value $(, $directed)?),)*
+                }
             }
         }
     };
@@ -43,32 +65,32 @@ macro_rules! normal {
 }
 
 kernels! {
-    |a, b, c, mode|
+    (a b c mode)
     Mov => a,
     Add => a.wrapping_add(b),
     Sub => a.wrapping_sub(b),
     Add3 => a.wrapping_add(b).wrapping_add(c),
-    AddSaturateU => a.saturating_add(b),
+    AddSaturateU rare => a.saturating_add(b),
     SubSaturateU => a.saturating_sub(b),
-    AddSaturateI => (a as i32).saturating_add(b as i32) as u32,
-    SubSaturateI => (a as i32).saturating_sub(b as i32) as u32,
+    AddSaturateI rare => (a as i32).saturating_add(b as i32) as u32,
+    SubSaturateI rare => (a as i32).saturating_sub(b as i32) as u32,
     /// Here and below, an addend that the instruction lacks is zero.
     Mad => a.wrapping_mul(b).wrapping_add(c),
     MadU24 => (a & 0xff_ffff).wrapping_mul(b & 0xff_ffff).wrapping_add(c),
     MadI24 => signed_24(a).wrapping_mul(signed_24(b)).wrapping_add(c as i32) as u32,
     MulHighU => ((u64::from(a) * u64::from(b)) >> 32) as u32,
-    MulHighI => ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32,
-    MulHighU24 => ((u64::from(a & 0xff_ffff) * u64::from(b & 0xff_ffff)) >> 32) as u32,
-    MulHighI24 => ((i64::from(signed_24(a)) * i64::from(signed_24(b))) >> 32) as u32,
+    MulHighI rare => ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32,
+    MulHighU24 rare => ((u64::from(a & 0xff_ffff) * u64::from(b & 0xff_ffff)) >> 32) as u32,
+    MulHighI24 rare => ((i64::from(signed_24(a)) * i64::from(signed_24(b))) >> 32) as u32,
     MinU => a.min(b),
     MaxU => a.max(b),
     MinI => (a as i32).min(b as i32) as u32,
     MaxI => (a as i32).max(b as i32) as u32,
-    MedianU => a.min(b).max(a.max(b).min(c)),
+    MedianU rare => a.min(b).max(a.max(b).min(c)),
     MedianI => (a as i32).min(b as i32).max((a as i32).max(b as i32).min(c as i32)) as u32,
-    Sad => a.abs_diff(b).wrapping_add(c),
-    SadBytes => sum_of_parts(a, b, 8, false, |a, b| (a - b).abs()).wrapping_add(c),
-    MaskedSadBytes => sum_of_parts(a, b, 8, false, |a, b| if b == 0 { 0 } else { (a - b).abs() }).wrapping_add(c),
+    Sad rare => a.abs_diff(b).wrapping_add(c),
+    SadBytes rare => sum_of_parts(a, b, 8, false, |a, b| (a - b).abs()).wrapping_add(c),
+    MaskedSadBytes rare => sum_of_parts(a, b, 8, false, |a, b| if b == 0 { 0 } else { (a - b).abs() }).wrapping_add(c),
     Dot4U => sum_of_parts(a, b, 8, false, i32::wrapping_mul),
     Dot4I => sum_of_parts(a, b, 8, true, i32::wrapping_mul),
 
@@ -85,33 +107,28 @@ kernels! {
     AddShl => a.wrapping_add(b).wrapping_shl(c),
     Shr => a.wrapping_shr(b),
     Sar => (a as i32).wrapping_shr(b) as u32,
-    Mask => (1u32.wrapping_shl(a) - 1).wrapping_shl(b),
+    Mask rare => (1u32.wrapping_shl(a) - 1).wrapping_shl(b),
     ExtractU => a.wrapping_shr(b) & (1u32.wrapping_shl(c) - 1),
-    ExtractI => if c % 32 == 0 { 0 } else { (a as i32).wrapping_shr(b).wrapping_shl(c.wrapping_neg()).wrapping_shr(c.wrapping_neg()) as u32 },
+    ExtractI => if c.is_multiple_of(32) { 0 } else { (a as i32).wrapping_shr(b).wrapping_shl(c.wrapping_neg()).wrapping_shr(c.wrapping_neg()) as u32 },
     Insert => a & b | !a & c,
     AlignBit => ((u64::from(a) << 32 | u64::from(b)) >> (c % 32)) as u32,
     AlignByte => ((u64::from(a) << 32 | u64::from(b)) >> (c % 4 * 8)) as u32,
     Permute => pick_byte(a, b, c) | pick_byte(a, b, c >> 8) << 8 | pick_byte(a, b, c >> 16) << 16 | pick_byte(a, b, c >> 24) << 24,
-    Reverse => a.reverse_bits(),
+    Reverse rare => a.reverse_bits(),
     Count => a.count_ones().wrapping_add(b),
-    FirstHigh => if a == 0 { u32::MAX } else { a.leading_zeros() },
-    FirstLow => if a == 0 { u32::MAX } else { a.trailing_zeros() },
-    FirstSigned => if a == 0 || a == u32::MAX { u32::MAX } else { (a ^ (a as i32 >> 31) as u32).leading_zeros() },
+    FirstHigh rare => if a == 0 { u32::MAX } else { a.leading_zeros() },
+    FirstLow rare => if a == 0 { u32::MAX } else { a.trailing_zeros() },
+    FirstSigned rare => if a == 0 || a == u32::MAX { u32::MAX } else { (a ^ (a as i32 >> 31) as u32).leading_zeros() },
 
-    Fadd => floats!(mode, |a, b| a + b),
-    Fsub => floats!(mode, |a, b| a - b),
-    Fmul => floats!(mode, |a, b| a * b),
-    Fma => floats!(mode, |a, b, c| a.mul_add(b, c)),
-    DirectedAdd => floats!(mode, |a, b| float::directed_fma(a, 1.0, b, mode.rounding_32)),
-    DirectedSub => floats!(mode, |a, b| float::directed_fma(a, 1.0, -b, mode.rounding_32)),
-    DirectedMul => floats!(mode, |a, b| float::directed_fma(a, b, -0.0, mode.rounding_32)),
-    DirectedFma => floats!(mode, |a, b, c| float::directed_fma(a, b, c, mode.rounding_32)),
-    DirectedFromSigned => float::narrow((a as i32).into(), mode.rounding_32).to_bits(),
-    DirectedFromUnsigned => float::narrow(a.into(), mode.rounding_32).to_bits(),
-    LegacyMul => floats!(mode, |a, b| if (a == 0.0) | (b == 0.0) { 0.0 } else { a * b }),
-    LegacyFma => floats!(mode, |a, b, c| if (a == 0.0) | (b == 0.0) { c + 0.0 } else { a.mul_add(b, c) }),
-    Fmad => normal!(|a, b, c| flushed(a * b) + c),
-    LegacyFmad => normal!(|a, b, c| c + if (a == 0.0) | (b == 0.0) { 0.0 } else { flushed(a * b) }),
+    Fadd => floats!(mode, |a, b| a + b); or floats!(mode, |a, b| directed_fma(a, 1.0, b, mode.rounding_32)),
+    Fsub => floats!(mode, |a, b| a - b); or floats!(mode, |a, b| directed_fma(a, 1.0, -b, mode.rounding_32)),
+    Fmul => floats!(mode, |a, b| a * b); or floats!(mode, |a, b| directed_fma(a, b, -0.0, mode.rounding_32)),
+    Fma => floats!(mode, |a, b, c| a.mul_add(b, c)); or floats!(mode, |a, b, c| directed_fma(a, b, c, mode.rounding_32)),
+    LegacyMul rare => floats!(mode, |a, b| if (a == 0.0) | (b == 0.0) { 0.0 } else { a * b }),
+    LegacyFma rare => floats!(mode, |a, b, c| if (a == 0.0) | (b == 0.0) { c + 0.0 } else { a.mul_add(b, c) }),
+    Fmad => normal!(|a, b, c| flushed(a * b) + c);
+        or normal!(|a, b, c| directed_fma(flushed(directed_fma(a, b, -0.0, mode.rounding_32)), 1.0, c, mode.rounding_32)),
+    LegacyFmad rare => normal!(|a, b, c| c + if (a == 0.0) | (b == 0.0) { 0.0 } else { flushed(a * b) }),
     /// For sources that were half floats, and a result that will be one.
     HalfFma => float::odd_sum_32(f32::from_bits(a) * f32::from_bits(b), f32::from_bits(c)).to_bits(),
     Fmin => floats!(mode, |a, b| min(a, b)),
@@ -119,57 +136,42 @@ kernels! {
     Fmedian => floats!(mode, |a, b, c| if a.is_nan() | b.is_nan() | c.is_nan() { min(min(a, b), c) } else { max(min(a, b), min(max(a, b), c)) }),
     Fract => floats!(mode, |a| if a - a.floor() >= 1.0 { 1f32.next_down() } else { a - a.floor() }),
     Trunc => floats!(mode, |a| a.trunc()),
-    Ceil => floats!(mode, |a| a.ceil()),
+    Ceil rare => floats!(mode, |a| a.ceil()),
     Floor => floats!(mode, |a| a.floor()),
     Round => floats!(mode, |a| a.round_ties_even()),
-    Ldexp => floats!(mode, |a| float::narrow(float::scale(a.into(), (b as i32).clamp(-400, 400)), mode.rounding_32)),
-    Mantissa => floats!(mode, |a| float::split(a.into()).0 as f32),
-    Exponent => float::split(mode.input(a).into()).1 as u32,
+    Ldexp rare => floats!(mode, |a| narrow(float::scale(a.into(), (b as i32).clamp(-400, 400)), mode.rounding_32)),
+    Mantissa rare => floats!(mode, |a| float::split(a.into()).0 as f32),
+    Exponent rare => float::split(mode.input(a).into()).1 as u32,
     Rcp => normal!(|a| 1.0 / a),
     Sqrt => normal!(|a| a.sqrt()),
     Rsq => normal!(|a| (1.0 / f64::from(a).sqrt()) as f32),
-    Exp => normal!(|a| a.exp2()),
-    Log => normal!(|a| a.log2()),
+    Exp rare => normal!(|a| a.exp2()),
+    Log rare => normal!(|a| a.log2()),
     /// The second source is a phase, and the third the most turns that the hardware takes.
     Sin => floats!(mode, |a| sine(a, f32::from_bits(b), f32::from_bits(c))),
-    CubeFace => floats!(mode, |a, b, c| cube(a, b, c)[0]),
-    CubeS => floats!(mode, |a, b, c| cube(a, b, c)[1]),
-    CubeT => floats!(mode, |a, b, c| cube(a, b, c)[2]),
-    CubeMajor => floats!(mode, |a, b, c| 2.0 * cube(a, b, c)[3]),
+    CubeFace rare => floats!(mode, |a, b, c| cube(a, b, c)[0]),
+    CubeS rare => floats!(mode, |a, b, c| cube(a, b, c)[1]),
+    CubeT rare => floats!(mode, |a, b, c| cube(a, b, c)[2]),
+    CubeMajor rare => floats!(mode, |a, b, c| 2.0 * cube(a, b, c)[3]),
     /// The output modifier, which flushes denormals and the sign of zero.
     Scale => (flushed(f32::from_bits(a) * f32::from_bits(b)) + 0.0).to_bits(),
     Clamp => if f32::from_bits(a).is_nan() & !mode.dx10_clamp { a } else { min(max(f32::from_bits(a), 0.0), 1.0).to_bits() },
     /// Whether a float with `c` bits of mantissa, and its sign in the top bit, is in one of the classes in `b`.
-    Class => b >> class(a, c) & 1,
+    Class rare => b >> class(a, c) & 1,
 
-    FromSigned => (a as i32 as f32).to_bits(),
-    FromUnsigned => (a as f32).to_bits(),
+    FromSigned => (a as i32 as f32).to_bits(); or narrow((a as i32).into(), mode.rounding_32).to_bits(),
+    FromUnsigned => (a as f32).to_bits(); or narrow(a.into(), mode.rounding_32).to_bits(),
     ToSigned => float::to_signed(f32::from_bits(a)),
     ToUnsigned => float::to_unsigned(f32::from_bits(a)),
     /// The second source is the half's lowest bit.
     FromHalf => mode.input_16(a.wrapping_shr(b)),
     ToHalf => mode.output_16(a, mode.rounding_16),
     PackHalves => mode.output_16(a, Rounding::TowardZero) | mode.output_16(b, Rounding::TowardZero) << 16,
-    PackSnorm => to_snorm(f32::from_bits(a), 16) | to_snorm(f32::from_bits(b), 16) << 16,
-    PackUnorm => to_unorm(f32::from_bits(a), 16) | to_unorm(f32::from_bits(b), 16) << 16,
-    PackUnsigned => a.min(0xffff) | b.min(0xffff) << 16,
-    PackSigned => (a as i32).clamp(-0x8000, 0x7fff) as u32 & 0xffff | ((b as i32).clamp(-0x8000, 0x7fff) as u32) << 16,
-    PackByte => c & !(0xff << (b % 4 * 8)) | float::to_unsigned(round(f32::from_bits(a), mode.rounding_32)).min(0xff) << (b % 4 * 8),
-}
-
-impl Kernel {
-    /// The kernel that does the same in another rounding mode than to the nearest.
-    fn directed(self) -> Kernel {
-        match self {
-            Kernel::Fadd => Kernel::DirectedAdd,
-            Kernel::Fsub => Kernel::DirectedSub,
-            Kernel::Fmul => Kernel::DirectedMul,
-            Kernel::Fma | Kernel::Fmad => Kernel::DirectedFma,
-            Kernel::FromSigned => Kernel::DirectedFromSigned,
-            Kernel::FromUnsigned => Kernel::DirectedFromUnsigned,
-            other => other,
-        }
-    }
+    PackSnorm rare => to_snorm(f32::from_bits(a), 16) | to_snorm(f32::from_bits(b), 16) << 16,
+    PackUnorm rare => to_unorm(f32::from_bits(a), 16) | to_unorm(f32::from_bits(b), 16) << 16,
+    PackUnsigned rare => a.min(0xffff) | b.min(0xffff) << 16,
+    PackSigned rare => (a as i32).clamp(-0x8000, 0x7fff) as u32 & 0xffff | ((b as i32).clamp(-0x8000, 0x7fff) as u32) << 16,
+    PackByte rare => c & !(0xff << (b % 4 * 8)) | float::to_unsigned(round(f32::from_bits(a), mode.rounding_32)).min(0xff) << (b % 4 * 8),
 }
 
 #[inline(always)]

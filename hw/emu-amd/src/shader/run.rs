@@ -2,7 +2,7 @@
 
 use super::program::Site;
 use super::step::{Action, scalars};
-use super::{Broken, Program, Unit, Wave, crossing, float::Mode, kernels, memory, not_emulated, scalar, vector, wide};
+use super::{Broken, Program, Unit, Wave, crossing, float::Mode, memory, not_emulated, scalar, wide};
 use crate::clock;
 use triskel_amd::{ADDRESS_MASK, isa::*};
 use triskel_emu::Fault;
@@ -43,61 +43,54 @@ impl Wave {
     }
 }
 
-triskel_emu::vectorised! {
-    fn run_steps(wave: &mut Wave, program: &Program, unit: &mut Unit) -> Result<Stop, Broken> {
-        let (mut next, mut executed) = (wave.next_step as usize, 0);
-        let outcome = loop {
-            let step = &program.steps[next];
-            let site = || &program.sites[step.site as usize];
-            next += 1;
-            executed += u64::from(step.is_first);
-            if !wave.pending.is_empty()
-                && step.is_first
-                && site().touches.intersects(&wave.pending.registers)
-                && let Err(broken) = wave.check_pending(site())
-            {
-                break Err(broken);
+fn run_steps(wave: &mut Wave, program: &Program, unit: &mut Unit) -> Result<Stop, Broken> {
+    let (mut next, mut executed) = (wave.next_step as usize, 0);
+    let outcome = loop {
+        let step = &program.steps[next];
+        let site = || &program.sites[step.site as usize];
+        next += 1;
+        executed += u64::from(step.is_first);
+        if !wave.pending.is_empty()
+            && step.is_first
+            && site().touches.intersects(&wave.pending.registers)
+            && let Err(broken) = wave.check_pending(site())
+        {
+            break Err(broken);
+        }
+        match step.action {
+            Action::Lanes(function, ref operands) => function(wave, operands),
+            Action::Wide { function, dst, ref src } => wide::run(wave, function, dst, src),
+            Action::Shuffle { dst, src } => crossing::shuffle(wave, site().instruction.extra, dst, src),
+            Action::Mirror { lanes, row } => crossing::mirror(wave, lanes, row),
+            Action::Cross { src } => crossing::run(wave, &site().instruction, src),
+            Action::Scalar { op, dst, is_wide, ref src } => scalar::run(wave, op, dst, is_wide, src),
+            Action::Branch { on, if_zero, target } => {
+                if (wave.mask(on) == 0) == if_zero {
+                    next = target as usize;
+                    if executed > TURN {
+                        break Ok(Stop::Yield);
+                    }
+                }
             }
-            match step.action {
-                Action::Kernel { kernel, lanes, dst, ref src } => kernels::run(wave, kernel, lanes, dst, src),
-                Action::Select { lanes, dst, ref src, mask } => vector::select(wave, lanes, dst, src, mask),
-                Action::Compare { order, condition, lanes, dst, ref src } => vector::compare(wave, order, condition, lanes, dst, src),
-                Action::Carry { subtract, lanes, dst, carry_out, ref src, carry_in } => {
-                    vector::carry(wave, subtract, lanes, (dst, carry_out), src, carry_in)
+            Action::Wait(wait) => wave.pending.wait(wait),
+            Action::Memory => {
+                if let Err(broken) = memory::access(wave, unit, site()) {
+                    break Err(broken);
                 }
-                Action::Wide { function, dst, ref src } => wide::run(wave, function, dst, src),
-                Action::Shuffle { dst, src } => crossing::shuffle(wave, site().instruction.extra, dst, src),
-                Action::Mirror { lanes, row } => crossing::mirror(wave, lanes, row),
-                Action::Cross { src } => crossing::run(wave, &site().instruction, src),
-                Action::Scalar { op, dst, is_wide, ref src } => scalar::run(wave, op, dst, is_wide, src),
-                Action::Branch { on, if_zero, target } => {
-                    if (wave.mask(on) == 0) == if_zero {
-                        next = target as usize;
-                        if executed > TURN {
-                            break Ok(Stop::Yield);
-                        }
-                    }
-                }
-                Action::Wait(wait) => wave.pending.wait(wait),
-                Action::Memory => {
-                    if let Err(broken) = memory::access(wave, unit, site()) {
-                        break Err(broken);
-                    }
-                }
-                Action::Control => {
-                    wave.next_step = next as u32;
-                    if let Some(outcome) = control(wave, program, unit, &site().instruction).transpose() {
-                        next = wave.next_step as usize;
-                        break outcome;
-                    }
-                }
-                Action::Nothing => {}
             }
-        };
-        wave.next_step = next as u32;
-        unit.counters.instructions += executed;
-        outcome
-    }
+            Action::Control => {
+                wave.next_step = next as u32;
+                if let Some(outcome) = control(wave, program, unit, &site().instruction).transpose() {
+                    next = wave.next_step as usize;
+                    break outcome;
+                }
+            }
+            Action::Nothing => {}
+        }
+    };
+    wave.next_step = next as u32;
+    unit.counters.instructions += executed;
+    outcome
 }
 
 #[inline(never)]

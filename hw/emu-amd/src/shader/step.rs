@@ -1,6 +1,6 @@
 //! The form in which instructions are run.
 
-use super::{kernels::Kernel, wide::Function};
+use super::{Wave, wide::Function};
 use triskel_amd::isa::{Op, Operand};
 
 /// A row of the vector file, which has the spare rows and then the VGPRs.
@@ -29,8 +29,8 @@ pub mod scalars {
     pub const SCC: u8 = 130;
     /// Takes the writes that go nowhere.
     pub const SINK: u8 = 132;
-    /// The lanes that the DPP instruction in progress writes.
-    pub const DPP_LANES: u8 = 134;
+    /// The lanes that the instruction in progress writes, if EXEC does not say.
+    pub const WRITTEN: u8 = 134;
     /// GFX10 keeps it in a hardware register.
     pub const FLAT_SCRATCH: u8 = 136;
     /// One for each source.
@@ -69,11 +69,18 @@ pub struct Uniform {
     pub constant: u64,
 }
 
+/// Works on the lanes of a wave.
+pub type Loop = fn(&mut Wave, &Operands);
+
+/// What a [`Loop`] works on. Masks are pairs in the scalar file.
 #[derive(Clone, Copy)]
-pub enum Order {
-    Float,
-    Signed,
-    Unsigned,
+pub struct Operands {
+    pub src: [Source; 3],
+    pub dst: RowIndex,
+    /// The mask of the lanes that are written.
+    pub lanes: u8,
+    /// The mask that a compare or a carry writes. The mask that is read is the third source.
+    pub mask_dst: u8,
 }
 
 pub struct Step {
@@ -83,43 +90,15 @@ pub struct Step {
     pub is_first: bool,
 }
 
-/// `lanes` is the scalar pair that says which lanes are written.
 pub enum Action {
-    Kernel {
-        kernel: Kernel,
-        lanes: u8,
-        dst: RowIndex,
-        src: [Source; 3],
-    },
-    /// Takes the second source where the mask is set.
-    Select {
-        lanes: u8,
-        dst: RowIndex,
-        src: [Source; 2],
-        mask: u8,
-    },
-    Compare {
-        order: Order,
-        condition: u8,
-        lanes: u8,
-        dst: u8,
-        src: [Source; 2],
-    },
-    Carry {
-        subtract: bool,
-        lanes: u8,
-        dst: RowIndex,
-        carry_out: u8,
-        src: [Source; 2],
-        carry_in: u8,
-    },
+    Lanes(Loop, Operands),
     /// A function of 64-bit values, lane by lane, into two rows.
     Wide {
         function: Function,
         dst: RowIndex,
         src: Box<[[Source; 2]; 3]>,
     },
-    /// Moves a row across lanes as the instruction's DPP says, and sets [`scalars::DPP_LANES`].
+    /// Moves a row across lanes as the instruction's DPP says, and sets [`scalars::WRITTEN`].
     Shuffle {
         dst: RowIndex,
         src: RowIndex,

@@ -1,159 +1,153 @@
 //! Loops over lanes. They take 16 at a time and pass over those sixteens in which none is active.
 
-use super::Wave;
-use super::step::{Order, RowIndex, Source};
-use std::array::from_fn;
-use triskel_emu::Lanes;
+use super::step::{Loop, Operands, Source};
+use super::{Wave, float::Mode, lanes_of};
+use triskel_amd::compute::Rounding;
+use triskel_emu::{LaneLoop, Lanes};
 
 const WIDTH: usize = 16;
-type Chunk = [u32; WIDTH];
+type Chunk = Lanes<WIDTH>;
 
-/// Calls `body` with the number and the lane mask of each chunk that has any of `lanes`.
-#[inline(always)]
-fn for_chunks(lanes: u64, mut body: impl FnMut(usize, u32)) {
-    let (mut chunk, mut rest) = (0, lanes);
-    while rest != 0 {
-        if rest & 0xffff != 0 {
-            body(chunk % 4, rest as u32 & 0xffff);
+/// Runs a block for each chunk in which a lane is written, with its number and those lanes.
+macro_rules! for_chunks {
+    (($chunk:ident, $active:ident) in $lanes:expr => $body:block) => {
+        let (mut next, mut rest) = (0, $lanes);
+        while rest != 0 {
+            let ($chunk, $active) = (next % 4, rest & 0xffff);
+            if $active != 0 $body
+            (next, rest) = (next + 1, rest >> WIDTH);
         }
-        (chunk, rest) = (chunk + 1, rest >> WIDTH);
-    }
+    };
 }
 
 #[inline(always)]
 fn read(wave: &Wave, source: Source, chunk: usize) -> Chunk {
     match source.row_index() {
-        Some(row) => wave.rows[row].0.as_chunks().0[chunk],
-        None => [wave.scalar(source.scalar) | source.constant; WIDTH],
+        Some(row) => Lanes(wave.rows[row].0.as_chunks().0[chunk]),
+        None => Lanes::splat(wave.scalar(source.scalar) | source.constant),
     }
 }
 
 #[inline(always)]
-fn write(wave: &mut Wave, row: RowIndex, chunk: usize, lanes: u32, values: Chunk) {
-    let target = &mut wave.rows[usize::from(row)].0.as_chunks_mut().0[chunk];
-    *target = blend(lanes, *target, values);
+fn write(wave: &mut Wave, operands: &Operands, chunk: usize, active: u64, values: Chunk) {
+    let target = &mut wave.rows[usize::from(operands.dst)].0.as_chunks_mut().0[chunk];
+    *target = Chunk::from_bits(active).select(values, Lanes(*target)).0;
 }
 
+/// The lane mask in the third source.
 #[inline(always)]
-fn blend(mask: u32, clear: Chunk, set: Chunk) -> Chunk {
-    each(|lane| if mask & 1 << lane != 0 { set[lane] } else { clear[lane] })
+fn mask_source(wave: &Wave, operands: &Operands, chunk: usize) -> Chunk {
+    Chunk::from_bits(wave.pair(operands.src[2].scalar) >> (WIDTH * chunk))
 }
 
-#[inline(always)]
-fn each(value: impl FnMut(usize) -> u32) -> Chunk {
-    Lanes::from_fn(value).0
+pub type LaneFunction = fn(u32, u32, u32, &Mode) -> u32;
+
+/// A function of one lane's three sources.
+pub trait PerLane {
+    /// What takes its place when floats are not rounded to the nearest.
+    const DIRECTED: Option<LaneFunction> = None;
+
+    fn value(a: u32, b: u32, c: u32, mode: &Mode) -> u32;
 }
 
-#[inline(always)]
-fn mask_where(holds: impl Fn(usize) -> bool) -> u32 {
-    Lanes::<WIDTH>::from_fn(#[inline(always)] |lane| holds(lane).into()).bits()
+pub struct Map<F>(F);
+
+impl<F: PerLane> LaneLoop<Wave, Operands> for Map<F> {
+    #[inline(always)]
+    fn run(wave: &mut Wave, operands: &Operands) {
+        let (mode, [a, b, c]) = (wave.mode, operands.src);
+        if let Some(directed) = F::DIRECTED.filter(|_| mode.rounding_32 != Rounding::NearestEven) {
+            return lane_by_lane(wave, operands, directed);
+        }
+        for_chunks!((chunk, active) in wave.mask(operands.lanes) => {
+            let (a, b, c) = (read(wave, a, chunk), read(wave, b, chunk), read(wave, c, chunk));
+            let mut values = Chunk::default();
+            for (lane, value) in values.0.iter_mut().enumerate() {
+                *value = F::value(a.0[lane], b.0[lane], c.0[lane], &mode);
+            }
+            write(wave, operands, chunk, active, values);
+        });
+    }
 }
 
-#[inline(always)]
-pub fn map(wave: &mut Wave, lanes: u8, dst: RowIndex, src: &[Source; 3], function: impl Fn(u32, u32, u32) -> u32) {
-    for_chunks(
-        wave.mask(lanes),
-        #[inline(always)]
-        |chunk, active| {
-            let (a, b, c) = (read(wave, src[0], chunk), read(wave, src[1], chunk), read(wave, src[2], chunk));
-            write(
-                wave,
-                dst,
-                chunk,
-                active,
-                each(
-                    #[inline(always)]
-                    |lane| function(a[lane], b[lane], c[lane]),
-                ),
-            );
-        },
-    );
+/// For functions that are rare, or that would not vectorise.
+#[inline(never)]
+pub fn lane_by_lane(wave: &mut Wave, operands: &Operands, value: LaneFunction) {
+    for lane in lanes_of(wave.mask(operands.lanes)) {
+        let [a, b, c] = operands.src.map(|source| wave.lane(source, lane));
+        wave.rows[usize::from(operands.dst)].0[lane] = value(a, b, c, &wave.mode);
+    }
 }
 
-#[inline(always)]
-pub fn select(wave: &mut Wave, lanes: u8, dst: RowIndex, src: &[Source; 2], mask: u8) {
-    let mask = wave.mask(mask);
-    for_chunks(
-        wave.mask(lanes),
-        #[inline(always)]
-        |chunk, active| {
-            let chosen = blend((mask >> (WIDTH * chunk)) as u32, read(wave, src[0], chunk), read(wave, src[1], chunk));
-            write(wave, dst, chunk, active, chosen);
-        },
-    );
+/// Takes the second source where the mask is set.
+pub struct Select;
+
+impl LaneLoop<Wave, Operands> for Select {
+    #[inline(always)]
+    fn run(wave: &mut Wave, operands: &Operands) {
+        for_chunks!((chunk, active) in wave.mask(operands.lanes) => {
+            let (clear, set) = (read(wave, operands.src[0], chunk), read(wave, operands.src[1], chunk));
+            write(wave, operands, chunk, active, mask_source(wave, operands, chunk).select(set, clear));
+        });
+    }
 }
 
-#[inline(always)]
-pub fn compare(wave: &mut Wave, order: Order, condition: u8, lanes: u8, dst: u8, src: &[Source; 2]) {
-    let mode = wave.mode;
-    let wanted: [bool; 4] = from_fn(|outcome| condition >> outcome & 1 != 0);
-    let holds = |less: bool, equal: bool, greater: bool| {
-        less & wanted[0] | equal & wanted[1] | greater & wanted[2] | !(less | equal | greater) & wanted[3]
-    };
-    let mut result = 0;
-    for_chunks(
-        wave.mask(lanes),
-        #[inline(always)]
-        |chunk, active| {
-            let (a, b) = (read(wave, src[0], chunk), read(wave, src[1], chunk));
-            let mask = match order {
-                Order::Float => mask_where(
-                    #[inline(always)]
-                    |lane| {
-                        let (a, b) = (mode.input(a[lane]), mode.input(b[lane]));
-                        holds(a < b, a == b, a > b)
-                    },
-                ),
-                Order::Signed | Order::Unsigned => {
-                    let bias = if matches!(order, Order::Signed) { 1 << 31 } else { 0 };
-                    mask_where(
-                        #[inline(always)]
-                        |lane| {
-                            let (a, b) = (a[lane] ^ bias, b[lane] ^ bias);
-                            holds(a < b, a == b, a > b)
-                        },
-                    )
-                }
-            };
-            result |= u64::from(mask & active) << (WIDTH * chunk);
-        },
-    );
-    wave.set_mask(dst, result);
+#[derive(Clone, Copy)]
+pub enum Order {
+    Float,
+    Signed,
+    Unsigned,
 }
 
-#[inline(always)]
-pub fn carry(
-    wave: &mut Wave,
-    subtract: bool,
-    lanes: u8,
-    (dst, carry_out): (RowIndex, u8),
-    src: &[Source; 2],
-    carry_in: u8,
-) {
-    // Subtraction adds the complement, with the carries inverted too.
-    let invert = if subtract { u32::MAX } else { 0 };
-    let (carries, mut result) = (wave.mask(carry_in), 0);
-    for_chunks(
-        wave.mask(lanes),
-        #[inline(always)]
-        |chunk, active| {
-            let (a, b) = (read(wave, src[0], chunk), read(wave, src[1], chunk));
-            let carry = blend((carries >> (WIDTH * chunk)) as u32 ^ invert, [0; WIDTH], [1; WIDTH]);
-            let partial = each(
-                #[inline(always)]
-                |lane| a[lane].wrapping_add(b[lane] ^ invert),
-            );
-            let sum = each(
-                #[inline(always)]
-                |lane| partial[lane].wrapping_add(carry[lane]),
-            );
-            let overflows = mask_where(
-                #[inline(always)]
-                |lane| (partial[lane] < a[lane]) | (sum[lane] < partial[lane]),
-            );
-            write(wave, dst, chunk, active, sum);
-            result |= u64::from((overflows ^ invert) & active) << (WIDTH * chunk);
-        },
-    );
-    wave.set_mask(carry_out, result);
+impl Order {
+    /// The third source is the condition.
+    pub fn compare(self) -> Loop {
+        match self {
+            Order::Float => Compare::<true, 0>::widest(),
+            Order::Signed => Compare::<false, { 1 << 31 }>::widest(),
+            Order::Unsigned => Compare::<false, 0>::widest(),
+        }
+    }
+}
+
+struct Compare<const FLOAT: bool, const BIAS: u32>;
+
+impl<const FLOAT: bool, const BIAS: u32> LaneLoop<Wave, Operands> for Compare<FLOAT, BIAS> {
+    #[inline(always)]
+    fn run(wave: &mut Wave, operands: &Operands) {
+        let (mode, condition, mut result) = (wave.mode, operands.src[2].constant, 0);
+        let outcome = |less: bool, equal: bool, greater: bool| {
+            u32::from(less)
+                | u32::from(equal) << 1
+                | u32::from(greater) << 2
+                | u32::from(!(less | equal | greater)) << 3
+        };
+        for_chunks!((chunk, active) in wave.mask(operands.lanes) => {
+            let holds = read(wave, operands.src[0], chunk).zip(read(wave, operands.src[1], chunk), |a, b| {
+                let (x, y, a, b) = (mode.input(a), mode.input(b), a ^ BIAS, b ^ BIAS);
+                condition & if FLOAT { outcome(x < y, x == y, x > y) } else { outcome(a < b, a == b, a > b) }
+            });
+            result |= (u64::from(holds.bits()) & active) << (WIDTH * chunk);
+        });
+        wave.set_mask(operands.mask_dst, result);
+    }
+}
+
+/// With all ones, subtracts: it adds the complement, and inverts the carries too.
+pub struct Carry<const INVERT: u32>;
+
+impl<const INVERT: u32> LaneLoop<Wave, Operands> for Carry<INVERT> {
+    #[inline(always)]
+    fn run(wave: &mut Wave, operands: &Operands) {
+        let mut result = 0;
+        for_chunks!((chunk, active) in wave.mask(operands.lanes) => {
+            let (a, b) = (read(wave, operands.src[0], chunk), read(wave, operands.src[1], chunk));
+            let partial = a.zip(b, |a, b| a.wrapping_add(b ^ INVERT));
+            let sum = partial.zip(mask_source(wave, operands, chunk), |partial, carry| partial.wrapping_sub(carry ^ INVERT));
+            let overflows = Chunk::from_fn(|lane| ((partial.0[lane] < a.0[lane]) | (sum.0[lane] < partial.0[lane])).into());
+            write(wave, operands, chunk, active, sum);
+            result |= (u64::from(overflows.bits() ^ INVERT) & active) << (WIDTH * chunk);
+        });
+        wave.set_mask(operands.mask_dst, result);
+    }
 }

@@ -3,7 +3,7 @@
 use super::Translator;
 use crate::shader::float::SIGN;
 use crate::shader::kernels::Kernel;
-use crate::shader::step::{Action, RowIndex, Source, Uniform, rows, scalars};
+use crate::shader::step::{Action, Loop, Operands, RowIndex, Source, Uniform, rows, scalars};
 use triskel_amd::isa::*;
 
 /// The lowest bit and the width of a part of a register.
@@ -36,26 +36,24 @@ impl Translator<'_> {
 
     /// A kernel's result, in a spare row. Missing sources are zero.
     pub fn emit(&mut self, kernel: Kernel, sources: &[Source]) -> Source {
+        self.emit_loop(kernel.function(), sources, scalars::SINK)
+    }
+
+    pub fn emit_loop(&mut self, function: Loop, sources: &[Source], mask_dst: u8) -> Source {
         let src = std::array::from_fn(|index| sources.get(index).copied().unwrap_or(Source::ZERO));
         let dst = self.spare_rows(1);
-        self.actions.push(Action::Kernel { kernel, lanes: self.lanes, dst, src });
+        self.actions.push(Action::Lanes(function, Operands { src, dst, lanes: self.lanes, mask_dst }));
         Source::row(dst)
     }
 
     /// Puts a value in a VGPR, by redirecting the last step if that made it.
     pub fn store(&mut self, vgpr: Operand, value: Source) {
-        match self.actions.last_mut() {
-            Some(Action::Kernel { dst, .. } | Action::Select { dst, .. } | Action::Carry { dst, .. })
-                if Source::row(*dst) == value && *dst < rows::FIRST_VGPR =>
-            {
-                *dst = row_of(vgpr)
-            }
-            _ => self.actions.push(Action::Kernel {
-                kernel: Kernel::Mov,
-                lanes: self.lanes,
-                dst: row_of(vgpr),
-                src: [value; 3],
-            }),
+        let made_it = |dst: RowIndex| Source::row(dst) == value && dst < rows::FIRST_VGPR;
+        if !matches!(self.actions.last(), Some(Action::Lanes(_, last)) if made_it(last.dst)) {
+            self.emit(Kernel::Mov, &[value]);
+        }
+        if let Some(Action::Lanes(_, last)) = self.actions.last_mut() {
+            last.dst = row_of(vgpr);
         }
     }
 
@@ -84,7 +82,7 @@ impl Translator<'_> {
             let moved = usize::from(self.is_reversed() && !self.instruction.op.sources()[0].is_float());
             let dst = self.spare_rows(1);
             self.actions.push(Action::Shuffle { dst, src: row_of(self.instruction.src[moved]) });
-            (sources[moved], self.lanes) = (Source::row(dst), scalars::DPP_LANES);
+            (sources[moved], self.lanes) = (Source::row(dst), scalars::WRITTEN);
         }
         sources
     }

@@ -3,9 +3,11 @@
 use super::Translator;
 use super::operands::{float, half, number, row_of};
 use crate::shader::kernels::Kernel::{self, *};
-use crate::shader::step::{Action, Order, Source, Uniform, rows, scalars};
+use crate::shader::step::{Action, Source, Uniform, rows, scalars};
+use crate::shader::vector::{Carry, Order, Select};
 use crate::shader::{scalar, wide};
 use triskel_amd::isa::{Condition, Format, Instruction, Modifiers, Op, Op::*, Traits, Type};
+use triskel_emu::LaneLoop;
 
 impl Translator<'_> {
     pub fn vector(&mut self) {
@@ -50,17 +52,10 @@ impl Translator<'_> {
             }
             false => self.prepared(index, raw[index]),
         });
-        if op != v_cndmask_b32 {
-            return self.compute(sources);
+        match op {
+            v_cndmask_b32 => self.emit_loop(Select::widest(), &sources, scalars::SINK),
+            _ => self.compute(sources),
         }
-        let dst = self.spare_rows(1);
-        self.actions.push(Action::Select {
-            lanes: self.lanes,
-            dst,
-            src: [sources[0], sources[1]],
-            mask: raw[2].scalar,
-        });
-        Source::row(dst)
     }
 
     /// The op's result for sources that are 32 bits wide.
@@ -167,21 +162,21 @@ impl Translator<'_> {
         let subtract = !matches!(op, v_add_co_u32 | v_addc_co_u32);
         // The saturated result is made first, while the sources are sure to be intact.
         let saturated = self.clamps().then(|| self.emit(if subtract { SubSaturateU } else { AddSaturateU }, &src));
-        let (dst, carry_out) = (self.spare_rows(1), scalar::destination(self.instruction.dst[1]));
-        let overwrites_exec = carry_out & !1 == scalars::EXEC;
-        if overwrites_exec {
-            self.copy_mask(scalars::DPP_LANES, self.lanes, true);
-            self.lanes = scalars::DPP_LANES;
+        let carry_out = scalar::destination(self.instruction.dst[1]);
+        if carry_out & !1 == scalars::EXEC {
+            self.copy_mask(scalars::WRITTEN, self.lanes);
+            self.lanes = scalars::WRITTEN;
         }
-        self.actions.push(Action::Carry { subtract, lanes: self.lanes, dst, carry_out, src, carry_in: raw[2].scalar });
-        self.finish(saturated.unwrap_or(Source::row(dst)));
+        let function = if subtract { Carry::<{ u32::MAX }>::widest() } else { Carry::<0>::widest() };
+        let sum = self.emit_loop(function, &[src[0], src[1], raw[2]], carry_out);
+        self.finish(saturated.unwrap_or(sum));
     }
 
-    fn copy_mask(&mut self, dst: u8, from: u8, is_wide: bool) {
+    fn copy_mask(&mut self, dst: u8, from: u8) {
         self.actions.push(Action::Scalar {
             op: s_mov_b64,
             dst,
-            is_wide,
+            is_wide: true,
             src: [Uniform { scalar: from, constant: 0 }; 2],
         });
     }
@@ -222,9 +217,9 @@ impl Translator<'_> {
     fn set_mask(&mut self, result: usize, order: Order, Condition(condition): Condition, src: [Source; 2]) {
         let Instruction { op, dst, .. } = *self.instruction;
         let dst = if dst[result].is_some() { scalar::destination(dst[result]) } else { scalars::EXEC };
-        self.actions.push(Action::Compare { order, condition, lanes: self.lanes, dst, src });
+        self.emit_loop(order.compare(), &[src[0], src[1], number(condition.into())], dst);
         if op.has(Traits::WRITES_EXEC) && dst != scalars::EXEC {
-            self.copy_mask(scalars::EXEC, dst, true);
+            self.copy_mask(scalars::EXEC, dst);
         }
     }
 
