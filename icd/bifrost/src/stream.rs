@@ -34,7 +34,7 @@ pub struct Chains {
 struct Job {
     block: Arc<dyn Block>,
     offset: usize,
-    /// The buffers that it needs besides the batch's.
+    /// The buffers that it needs besides the arena's.
     handles: Vec<u32>,
 }
 
@@ -137,7 +137,8 @@ impl Chains {
             };
             job.block.mapping().write(job.offset, &header.pack());
         }
-        let shared = self.memory.iter().chain(self.arena.blocks()).map(|block| block.handle());
+        // A job can reach every buffer of the file, and the batch keeps its memory alive, so that is not listed.
+        let shared = self.arena.blocks().iter().map(|block| block.handle());
         let buffers: Vec<u32> = shared.chain(chain.iter().flat_map(|job| job.handles.iter().copied())).collect();
         let (first_job, signal) = (chain[0].address(), self.last.handle());
         let submission = uapi::Submission { first_job, buffers: &buffers, waits: &[signal], signal, requirements: 0 };

@@ -6,7 +6,7 @@ use triskel_tests::{Executable, Gpu, Job, child_tests, output_of};
 const INVOCATIONS: usize = 16;
 
 /// Keeps `count` loaded words live across a store that may overwrite any of them.
-fn run_live_values(gpu: &Gpu, count: usize) -> Executable {
+pub fn run_live_values(gpu: &Gpu, count: usize) -> Executable {
     let loads: String = (0..count).map(|i| format!("uint v{i} = x[{i} * 16 + id]; h = h * 3 ^ v{i};\n")).collect();
     let uses: String = (0..count).rev().map(|i| format!("h = h * 5 ^ v{i};\n")).collect();
     let source = format!(

@@ -1,5 +1,6 @@
 //! The compiler's features, shown by their effect on the code and on the result.
 
+mod bifrost;
 mod control_flow;
 mod indexing;
 mod ladder;

@@ -104,3 +104,25 @@ fn texel_buffers_convert_and_know_their_length() {
         assert_eq!(scope.read::<u16>(to), [0, 0, bytes[bytes.len() - 3].into(), 20000], "{gpu}");
     }
 }
+
+#[test]
+fn a_uniform_buffer_holds_what_the_dispatch_before_has_written() {
+    let source = "
+        layout(binding = 0) uniform U { uint u; };
+        layout(binding = 1) buffer B { uint x; };
+        void main() { x = 10 * u + 1; }";
+    for gpu in gpus() {
+        let scope = gpu.scope();
+        let buffer = scope.buffer(&[7u32]);
+        let bindings = scope.bindings(&[Resource::Buffer(Type::UNIFORM_BUFFER, buffer.whole()), buffer.storage()]);
+        let pipeline = scope.pipeline(bindings, PipelineInfo { spirv: &glsl(source), ..Default::default() }).unwrap();
+        scope.run(|commands| unsafe {
+            scope.bind(commands, &pipeline, bindings, &[]);
+            for _ in 0..3 {
+                gpu.cmd_dispatch(commands, 1, 1, 1);
+                scope.barrier(commands);
+            }
+        });
+        assert_eq!(scope.read::<u32>(buffer), [7111], "{gpu}");
+    }
+}

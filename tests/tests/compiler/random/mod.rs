@@ -61,3 +61,8 @@ fn nearly_everything_spilled() {
 fn every_branch_divergent() {
     run_with("no_uniform_control_flow,indexing_threshold=16", "200..230");
 }
+
+#[test]
+fn one_instruction_per_clause() {
+    run_with("one_instruction_per_clause", "300..310");
+}
