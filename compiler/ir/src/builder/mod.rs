@@ -99,7 +99,7 @@ impl Builder {
     }
 
     /// From now on, rules bring in only operations that every target has, so that they undo no lowering: integer
-    /// addition, subtraction, logic, shifts, minimum and maximum, `FAdd`, `FSub`, `FMul`, comparisons and `Select`.
+    /// addition, subtraction, logic and shifts, all minima and maxima, `FAdd`, `FSub`, `FMul`, comparisons and `Select`.
     pub fn keep_to_basic_operations(&mut self) {
         self.basic_only = true;
     }

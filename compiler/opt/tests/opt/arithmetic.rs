@@ -123,6 +123,23 @@ fn integer_rules_keep_results() {
 }
 
 #[test]
+fn booleans_as_words_combine_as_booleans() {
+    for op in [And, Or, Xor, IMul] {
+        let mut b = Builder::new();
+        let flags = [0, 1].map(|number| {
+            let input = b.parameter(number);
+            let holds = b.ine(input, 0);
+            b.select(holds, 1, 0)
+        });
+        let value = b.alu(op, &flags);
+        assert_eq!(b.shader().op(value), Op::Alu(Select));
+        for inputs in [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 0]] {
+            assert_eq!(evaluate(b.shader(), value, inputs), op.evaluate(inputs));
+        }
+    }
+}
+
+#[test]
 fn exact_float_rules_keep_all_but_the_bits_of_a_nan() {
     let special = |rng: &mut SmallRng| {
         let floats = [0.0, -0.0, 1.0, -1.0, 0.1, -7.3, 1e30, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];

@@ -37,6 +37,17 @@ impl Builder {
         }
     }
 
+    /// Applies the boolean `op` to two words that are each a boolean as 1 or 0, and gives the result in that form.
+    pub(super) fn combine_flags(&mut self, op: Alu, x: Value, y: Value) -> Option<Value> {
+        let flag = |word| {
+            let [condition, one, zero] = self.shader.matches(word, Select)?;
+            (self.bits(one)? == 1 && self.bits(zero)? == 0).then_some(condition)
+        };
+        let conditions = [flag(x)?, flag(y)?];
+        let combined = self.alu(op, &conditions);
+        Some(self.select(combined, 1, 0))
+    }
+
     fn simplify_order(&mut self, less: bool, x: Value, y: Value) -> Option<Value> {
         let least = |value| match self.with_constant(value, IAdd) {
             Some((a, addend)) if self.bounds(a).max.checked_add(addend).is_some() => addend,
@@ -145,8 +156,9 @@ impl Builder {
             INe => return Some(x),
             ULt | UGe => [UMin, UMax],
             SLt | SGe => [SMin, SMax],
+            FLt | FGe if !self.shader.insts[condition].exact => [FMin, FMax],
             _ => return None,
         };
-        Some(self.alu(if matches!(op, ULt | SLt) == (a == x) { least } else { greatest }, &[x, y]))
+        Some(self.alu(if matches!(op, ULt | SLt | FLt) == (a == x) { least } else { greatest }, &[x, y]))
     }
 }
