@@ -77,6 +77,24 @@ impl Modifiers {
         attributes.chain(flags.map(|(_, &name)| name.to_owned()))
     }
 
+    pub(super) fn named(name: &str) -> Option<Modifiers> {
+        let attribute = ATTRIBUTES.iter().find_map(|(place, names)| {
+            let code = match names {
+                Names::Listed(names) => names.iter().position(|&listed| listed == name)?,
+                Names::Counted(prefix) => name.strip_prefix(prefix)?.parse().ok()?,
+            };
+            (code >> place.width == 0).then_some((code as u128) << place.shift)
+        });
+        let flag = || Flag::VARIANTS.iter().position(|&flag| flag == name).map(|bit| 1 << (FLAGS + bit as u32));
+        attribute.or_else(flag).map(Modifiers)
+    }
+
+    pub(super) fn named_for_source(name: &str, source: usize) -> Option<Modifiers> {
+        let lanes = Lanes::VARIANTS.iter().position(|&lanes| lanes == name).map(|code| code as u128);
+        let flag = || SOURCE_FLAGS.into_iter().find(|&(_, flag)| flag == name).map(|(bit, _)| bit);
+        lanes.or_else(flag).map(|bits| Modifiers(bits << (8 * source)))
+    }
+
     /// The words that follow a source in assembly.
     pub(super) fn source_names(self, source: usize) -> impl Iterator<Item = &'static str> {
         let lanes = self.lanes(source);

@@ -49,7 +49,7 @@ impl Program {
             size += placed.size();
             furthest = furthest.max(clause.branch_target().unwrap_or(0));
             furthest = furthest.max(if clause.falls_through() { size } else { 0 });
-            let outside = furthest >= code.len();
+            let outside = furthest.saturating_add(PREFETCH) > code.len();
             program.clauses.push(clause);
             if outside {
                 return Err(program.violation(Rule::ProgramEnd, index));
@@ -60,6 +60,18 @@ impl Program {
             program.clauses[index].target = target.map_err(|_| program.violation(Rule::ProgramEnd, index))?;
         }
         Ok((program, size))
+    }
+
+    /// Gives each header the type of its clause's message, and of the first clause that can follow it.
+    pub fn name_messages(&mut self) {
+        for clause in &mut self.clauses {
+            let message = clause.message().and_then(|tuple| tuple.add.operation.message());
+            clause.header.message = message.unwrap_or_default();
+        }
+        for index in 0..self.clauses.len() {
+            let next = self.successors(index).find_map(|next| self.clauses.get(next));
+            self.clauses[index].header.next_message = next.map(|next| next.header.message).unwrap_or_default();
+        }
     }
 
     /// The clauses that can run directly after one.

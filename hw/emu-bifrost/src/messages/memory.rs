@@ -74,8 +74,8 @@ impl<'job> Request<'_, 'job> {
             Segment::Thread => self.local("thread", Row::THREAD_BASE, storage.thread_bytes(), bytes)?,
             Segment::Uniform => self.uniform()?,
         };
-        // Mesa's spills are aligned only to words.
-        let alignment = bytes.next_power_of_two().min(if segment == Segment::Thread { 4 } else { 16 });
+        // Mesa aligns its spills and its wide loads of push constants only to words.
+        let alignment = bytes.next_power_of_two().min(4);
         let misaligned = places.addresses.map(|address| address & (alignment - 1)).wide_bits() & places.lanes;
         if let Some(lane) = lanes_in(misaligned).next() {
             return Err(broken(Rule::Alignment, format_args!("{bytes} bytes at {:#x}", places.addresses.0[lane])));

@@ -71,7 +71,7 @@ fn load(job: Job, address: u64, launch: Launch) -> Result<Program, Fault> {
     loop {
         let mut code = vec![0; available.min(reach) as usize];
         span.read_bytes(address, &mut code)?;
-        match isa::check(&code, launch) {
+        match isa::check_runnable(&code, launch) {
             Ok((program, size)) => {
                 code.truncate(size + isa::PREFETCH - QUADWORD);
                 return Ok(Program { address, code, ..translate(&program) });

@@ -45,7 +45,8 @@ impl Translator {
             None => (index + 1, None),
         };
         let (steps, tuples) = (first..self.program.steps.len(), clause.tuples.len() as u32);
-        self.program.blocks.push(Block { steps, tuples, waits: clause.header.waits, next, taken });
+        let (waits, reconverges) = (clause.header.waits, clause.header.flow.reconverges());
+        self.program.blocks.push(Block { steps, tuples, waits, reconverges, next, taken });
     }
 
     fn tuple(&mut self, position: usize, tuple: &Tuple, header: &Header) {

@@ -19,17 +19,29 @@ pub fn check(program: &Program, launch: Launch) -> Result<(), (Rule, usize)> {
         }
     }
 
-    let reachable = || (0..count).filter(|&index| states[index].is_some());
-    let mut predecessors = vec![0; count];
-    predecessors[0] = 1;
-    reachable().flat_map(|index| program.successors(index)).for_each(|next| predecessors[next] += 1);
-    reachable().try_for_each(|index| check_edges(program, index, &predecessors).map_err(|rule| (rule, index)))
+    let mut reachable = (0..count).filter(|&index| states[index].is_some());
+    reachable.try_for_each(|index| check_next_message(program, index).map_err(|rule| (rule, index)))
 }
 
-fn check_edges(program: &Program, index: usize, predecessors: &[u32]) -> Result<(), Rule> {
+/// Fails with the first clause that leads to a join without reconverging.
+pub fn check_joins(program: &Program) -> Result<(), usize> {
+    let mut predecessors = vec![0; program.clauses.len()];
+    let mut work = vec![0];
+    while let Some(index) = work.pop() {
+        predecessors[index] += 1;
+        if predecessors[index] == 1 {
+            work.extend(program.successors(index));
+        }
+    }
+    let runs_ahead = |&index: &usize| {
+        let meets_others = predecessors[index] != 0 && program.successors(index).any(|next| predecessors[next] > 1);
+        meets_others && !program.clauses[index].header.flow.reconverges()
+    };
+    (0..program.clauses.len()).find(runs_ahead).map_or(Ok(()), Err)
+}
+
+fn check_next_message(program: &Program, index: usize) -> Result<(), Rule> {
     let clause = &program.clauses[index];
-    let meets_others = program.successors(index).any(|next| predecessors[next] > 1);
-    require(!meets_others || clause.header.flow.reconverges(), Rule::Reconverge)?;
     let may_end = clause.header.flow == Flow::End || clause.branch().is_some() && clause.branch_target().is_none();
     let next_messages = program.successors(index).map(|next| program.clauses[next].header.message);
     let mut possible = next_messages.chain(may_end.then_some(Message::None));

@@ -50,6 +50,14 @@ impl Violation {
 
 /// Decodes and checks the program that `code` starts with, and gives it with its size in bytes.
 pub fn check(code: &[u8], launch: Launch) -> Result<(Program, usize), Violation> {
+    let (program, size) = check_runnable(code, launch)?;
+    flow::check_joins(&program).map_err(|index| program.violation(Rule::Reconverge, index))?;
+    Ok((program, size))
+}
+
+/// As [`check`], but a clause may lead to one with several predecessors without reconverging. Its lanes then run ahead of
+/// the others, which the hardware allows, and which Mesa's code does wherever an empty block comes before a join.
+pub fn check_runnable(code: &[u8], launch: Launch) -> Result<(Program, usize), Violation> {
     let (program, size) = Program::decode(code)?;
     for (index, clause) in program.clauses.iter().enumerate() {
         let checked = clause.check().and_then(|()| launch.admits(clause));

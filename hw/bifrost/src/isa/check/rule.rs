@@ -78,7 +78,7 @@ pub enum Rule {
     Stage,
     /// the index of an attribute, varying or image must be the same in all active lanes of a warp
     UniformIndex,
-    /// a load or store must be aligned to its size, rounded up to a power of two
+    /// a load or store must be aligned to its size, or to a word if it is larger
     Alignment,
     /// every access must fall in a buffer, and one to workgroup or thread storage in its own part
     Address,

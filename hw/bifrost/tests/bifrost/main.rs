@@ -1,0 +1,5 @@
+//! Bifrost's encodings, rules and layouts.
+
+mod encoding;
+mod layouts;
+mod rules;
