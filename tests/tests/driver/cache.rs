@@ -52,6 +52,23 @@ fn data_has_the_standard_header_and_merges() {
 }
 
 #[test]
+fn too_little_room_gets_whole_entries_only() {
+    let gpu = &gpus()[0];
+    let scope = gpu.scope();
+    let data = data_with(gpu, &[2, 3]);
+    let fetch = |room: usize| {
+        let (mut bytes, mut size) = (vec![0u8; room], room);
+        let get = gpu.fp_v1_0().get_pipeline_cache_data;
+        let result = unsafe { get(gpu.handle(), cache(&scope, &data), &mut size, bytes.as_mut_ptr().cast()) };
+        assert_eq!(result, vk::Result::INCOMPLETE);
+        bytes[..size].to_vec()
+    };
+    assert_eq!([31, 40].map(|room| fetch(room).len()), [0, 32]);
+    let partial = cache(&scope, &fetch(data.len() - 1));
+    assert_ne!(hits(gpu, partial, 2), hits(gpu, partial, 3));
+}
+
+#[test]
 fn all_that_changes_the_code_changes_the_key() {
     let (spirv, other_spirv) = (glsl(ADD), glsl(&ADD.replace("+=", "-=")));
     for (gpu, robust) in gpus().iter().zip(&robust_gpus()) {
