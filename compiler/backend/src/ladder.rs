@@ -44,7 +44,7 @@ pub trait Target {
 
     fn strategies(&self) -> &'static [Strategy];
     /// What the hardware can run, from the most to the fewest.
-    fn thread_counts(&self) -> &'static [u32];
+    fn thread_counts(&self) -> &[u32];
     /// Optimises the shader and selects its instructions.
     fn select(&self, switches: Switches) -> Result<Selected<Self::Op, Self::Context>, Error>;
     fn budgets(&self, context: &Self::Context, threads: u32, spill: bool) -> PerClass<Budget>;

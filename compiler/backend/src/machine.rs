@@ -120,12 +120,19 @@ bitflags::bitflags! {
         const EARLY = 32;
         /// The def is where the hardware puts it. Only the program's first instruction has these.
         const FIXED = 64;
+        /// As `REUSED`, but only for a better encoding, so any register that saves a copy comes first.
+        const HINTED = 128;
     }
 }
 
 /// What a target's instruction does, as far as the shared passes care.
 pub trait Operation: Copy + Debug {
     fn traits(&self) -> Traits;
+
+    /// The operation without uses that gives one [repeatable](ValueData::repeatable) def of this one again.
+    fn repeat(&self, _def: usize) -> Self {
+        *self
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -164,6 +171,10 @@ impl Operand {
 
     pub fn with(self, rules: Rules) -> Operand {
         Operand { rules: self.rules | rules, ..self }
+    }
+
+    pub fn starts_needed_run(self) -> bool {
+        self.run > 0 && !self.rules.contains(Rules::WISHED)
     }
 
     pub fn alignment(self) -> Register {

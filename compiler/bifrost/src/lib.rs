@@ -134,6 +134,6 @@ impl Target for Bifrost<'_> {
     }
 
     fn pipelining(&self, threads: u32) -> Pipelining {
-        Pipelining { in_flight: 16 / threads as usize, window: 64, support: 8 }
+        Pipelining { in_flight: 16 / threads as usize, window: 64, support: 8, lead: 0 }
     }
 }

@@ -132,12 +132,18 @@ impl Target for V3d<'_> {
         let end = if spill { SPILL_PASSAGE } else { (128 / threads) as Register };
         let registers = (first..end).collect();
         [
-            Budget { registers, spill_through: spill.then_some(SPILL_PASSAGE), rotate: true, grant_wishes: false },
+            Budget {
+                registers,
+                spill_through: spill.then_some(SPILL_PASSAGE),
+                rotate: true,
+                grant_wishes: false,
+                slots_in_lanes: None,
+            },
             Budget::default(),
         ]
     }
 
     fn pipelining(&self, threads: u32) -> Pipelining {
-        Pipelining { in_flight: (TMU_FIFO_WORDS / threads) as usize, window: 96, support: 10 }
+        Pipelining { in_flight: (TMU_FIFO_WORDS / threads) as usize, window: 96, support: 10, lead: 0 }
     }
 }

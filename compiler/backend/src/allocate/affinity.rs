@@ -172,10 +172,7 @@ impl Affinity {
 
     /// The start of a run of free registers, and if possible of one that no web waits for.
     pub fn free_run(&self, head: Operand, candidates: RegisterSet) -> Option<Register> {
-        let within = |set: RegisterSet| {
-            set.iter()
-                .find(|&base| base % head.alignment() == 0 && set.contains_all(base..base + Register::from(head.run)))
-        };
+        let within = |set: RegisterSet| set.run_starts(head.run, head.alignment()).first_from(0);
         within(candidates - self.claimed).or_else(|| within(candidates))
     }
 

@@ -98,7 +98,7 @@ fn check_constraints(defs: &[Operand], uses: &[Operand], budget: &Budget) -> Res
         for (index, operand) in operands.iter().enumerate() {
             let allowed = budget.registers.contains(operand.register) || budget.spill_through == Some(operand.register);
             require(allowed, "a register is outside the budget")?;
-            if operand.run > 0 && !operand.rules.contains(Rules::WISHED) {
+            if operand.starts_needed_run() {
                 let members = operands[index..][..usize::from(operand.run)].iter().map(|member| member.register);
                 require(members.eq((operand.register..).take(usize::from(operand.run))), "a run is broken")?;
                 require(operand.register % operand.alignment() == 0, "a run is misaligned")?;

@@ -2,8 +2,11 @@
 
 use super::walk::Walked;
 use super::{Backing, Boundary, Budget, RegisterSet};
-use crate::machine::{Action, Block, Class, Inst, Operand, Operation, Program, Register, Slot, Virtual};
+use crate::machine::{
+    Action, Block, CLASSES, Class, Inst, Operand, Operation, PerClass, Program, Register, Slot, Virtual,
+};
 use cranelift_entity::SecondaryMap;
+use std::ops::BitOr;
 
 /// The most instructions that a branch's other path runs for nothing.
 const MAX_HOISTED: usize = 6;
@@ -163,32 +166,57 @@ impl<O: Operation> Sequencer<'_, O> {
 
 /// Moves the code of an edge's own block above the branch if the other path cannot tell, which saves a jump.
 /// Returns the registers that hold a value as each block ends.
-pub fn hoist<O: Operation>(program: &mut Program<O>, class: Class, boundaries: &[Boundary]) -> Vec<RegisterSet> {
-    let expected =
-        |block: usize| boundaries[block].entry.iter().map(|&(_, register)| register).collect::<RegisterSet>();
-    let mut live_in: Vec<RegisterSet> = (0..boundaries.len()).map(expected).collect();
-    // With a second class, only the target knows which lanes run where.
-    let one_class = program.values.values().all(|value| value.class == class);
-    for source in (0..program.blocks.len()).filter(|_| one_class) {
+pub fn hoist<O: Operation>(
+    program: &mut Program<O>,
+    boundaries: &PerClass<Vec<Boundary>>,
+) -> PerClass<Vec<RegisterSet>> {
+    let expected = |boundary: &Boundary| boundary.entry.iter().map(|&(_, register)| register).collect::<RegisterSet>();
+    let mut live_in: PerClass<Vec<RegisterSet>> = boundaries.each_ref().map(|all| all.iter().map(expected).collect());
+    for (source, class) in (0..program.blocks.len()).flat_map(|source| CLASSES.map(|class| (source, class))) {
         let &[a, b] = program.blocks[source].successors(class) else { continue };
-        for (edge, other) in [(a, b), (b, a)] {
-            let (block, &[target]) = (&program.blocks[edge], program.blocks[edge].successors(class)) else { continue };
-            let Some(&branch) = program.blocks[source].insts.last() else { continue };
-            let needed = live_in[other] | program.uses(&branch).iter().map(|used| used.register).collect();
-            let harmless = |inst: &Inst<O>| {
-                let cheap = matches!(inst.action, Action::Copy) || inst.traits().repeatable && inst.traits().reads == 0;
-                cheap && !needed.contains(program.defs(inst)[0].register)
-            };
-            if block.insts.len() <= MAX_HOISTED && block.insts.iter().all(harmless) {
-                let code = std::mem::take(&mut program.blocks[edge].insts);
-                let insts = &mut program.blocks[source].insts;
-                insts.splice(insts.len() - 1..insts.len() - 1, code);
-                live_in[edge] = expected(target);
+        for edge in [a, b] {
+            if !can_hoist(program, &live_in, source, edge) {
+                continue;
+            }
+            let code = std::mem::take(&mut program.blocks[edge].insts);
+            let insts = &mut program.blocks[source].insts;
+            insts.splice(insts.len() - 1..insts.len() - 1, code);
+            for class in CLASSES.into_iter().filter(|&class| program.blocks[source].successors(class).contains(&edge)) {
+                if let &[target] = program.blocks[edge].successors(class) {
+                    live_in[class as usize][edge] = expected(&boundaries[class as usize][target]);
+                }
             }
         }
     }
-    let union = |block: &Block<O>| {
-        block.successors(class).iter().fold(RegisterSet::default(), |all, &next| all | live_in[next])
+    CLASSES.map(|class| {
+        let needed = |&next: &usize| live_in[class as usize].get(next).copied().unwrap_or_default();
+        let union =
+            |block: &Block<O>| block.successors(class).iter().map(needed).fold(RegisterSet::default(), BitOr::bitor);
+        program.blocks.iter().map(union).collect()
+    })
+}
+
+fn can_hoist<O: Operation>(
+    program: &Program<O>,
+    live_in: &PerClass<Vec<RegisterSet>>,
+    source: usize,
+    edge: usize,
+) -> bool {
+    let (from, block) = (&program.blocks[source], &program.blocks[edge]);
+    let Some(branch) = from.insts.last() else { return false };
+    let harmless = |def: &Operand| {
+        let class = program.class(def.value);
+        let other = match *from.successors(class) {
+            [a, b] if a == edge => b,
+            [a, b] if b == edge => a,
+            _ => return false,
+        };
+        let tested = |used: &Operand| used.register == def.register && program.class(used.value) == class;
+        !live_in[class as usize][other].contains(def.register) && !program.uses(branch).iter().any(tested)
     };
-    program.blocks.iter().map(union).collect()
+    let cheap =
+        |inst: &Inst<O>| matches!(inst.action, Action::Copy) || inst.traits().repeatable && inst.traits().reads == 0;
+    block.insts.len() <= MAX_HOISTED
+        && block.edges.iter().all(|edges| edges.successors.len() <= 1)
+        && block.insts.iter().all(|inst| cheap(inst) && program.defs(inst).iter().all(harmless))
 }

@@ -23,7 +23,7 @@ mod walk;
 pub use registers::RegisterSet;
 
 use crate::liveness::{Liveness, Pressure};
-use crate::machine::{Action, CLASSES, Operation, PerClass, Program, Register, Slot, Virtual};
+use crate::machine::{Action, Class, Operation, PerClass, Program, Register, Slot, Virtual};
 use cranelift_entity::SecondaryMap;
 
 /// What the allocator may use of one register file.
@@ -36,6 +36,9 @@ pub struct Budget {
     pub rotate: bool,
     /// Steer values towards the runs that are only [wished](crate::machine::Rules::WISHED) for.
     pub grant_wishes: bool,
+    /// For scalars: the slots are the lanes of vector registers, this many to each, which the vector budget gives up
+    /// from its top.
+    pub slots_in_lanes: Option<u32>,
 }
 
 /// What the allocator did in one register file.
@@ -90,16 +93,32 @@ pub fn allocate<O: Operation>(
     budgets: &PerClass<Budget>,
 ) -> Result<PerClass<Allocation>, Exhausted> {
     let mut allocations = <PerClass<Allocation>>::default();
-    for class in CLASSES.into_iter().filter(|&class| budgets[class as usize].registers.count() > 0) {
-        let budget = &budgets[class as usize];
-        let mut walked = walk::walk(program, class, liveness, pressures, budget)?;
-        let slots = slots::assign(program, class, liveness, &mut walked);
-        let spare_slots = edges::resolve(program, class, budget, slots, &walked);
-        if cfg!(debug_assertions) {
-            check::check(program, class, liveness, budget, &walked);
+    let mut boundaries = <PerClass<Vec<Boundary>>>::default();
+    for class in [Class::Scalar, Class::Vector] {
+        let mut budget = budgets[class as usize];
+        if budget.registers.count() == 0 {
+            continue;
         }
-        let live_out = edges::hoist(program, class, &walked.boundaries);
-        allocations[class as usize] = Allocation { slots: slots + spare_slots, live_out, used: walked.used };
+        if let (Class::Vector, Some(lanes)) = (class, budgets[Class::Scalar as usize].slots_in_lanes) {
+            let taken = allocations[Class::Scalar as usize].slots.div_ceil(lanes);
+            let left = budget.registers.count().checked_sub(taken).filter(|&left| left >= MIN_REGISTERS);
+            budget.registers = budget.registers.iter().take(left.ok_or(Exhausted)? as usize).collect();
+        }
+        let mut walked = walk::walk(program, class, liveness, pressures, &budget)?;
+        let slots = slots::assign(program, class, liveness, &mut walked);
+        let spare_slots = edges::resolve(program, class, &budget, slots, &walked);
+        if cfg!(debug_assertions) {
+            check::check(program, class, liveness, &budget, &walked);
+        }
+        allocations[class as usize] =
+            Allocation { slots: slots + spare_slots, live_out: Vec::new(), used: walked.used };
+        boundaries[class as usize] = walked.boundaries;
+    }
+    for (allocation, live_out) in allocations.iter_mut().zip(edges::hoist(program, &boundaries)) {
+        allocation.live_out = live_out;
     }
     Ok(allocations)
 }
+
+/// Enough for the registers that the hardware fills before a program starts.
+const MIN_REGISTERS: u32 = 3;

@@ -1,7 +1,7 @@
 //! Sets of registers.
 
 use crate::machine::Register;
-use std::ops::{BitAnd, BitOr, Range, Sub};
+use std::ops::{BitAnd, BitOr, Sub};
 
 pub const MAX_REGISTERS: usize = 256;
 
@@ -28,8 +28,17 @@ impl RegisterSet {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
-    pub fn contains_all(&self, mut run: Range<Register>) -> bool {
-        run.all(|register| self.contains(register))
+    /// The multiples of `alignment`, a power of two, from which `length` registers are all members.
+    #[inline]
+    pub fn run_starts(self, length: u8, alignment: Register) -> RegisterSet {
+        let (mut starts, mut covered) = (self, 1);
+        while covered < u32::from(length) {
+            let step = covered.min(u32::from(length) - covered).min(32);
+            let above = |index: usize| starts.0.get(index + 1).map_or(0, |word| word << (64 - step));
+            starts = starts & RegisterSet(std::array::from_fn(|index| starts.0[index] >> step | above(index)));
+            covered += step;
+        }
+        starts & RegisterSet([u64::MAX / ((1 << alignment) - 1); _])
     }
 
     /// The lowest member that is not below `start`.

@@ -18,7 +18,7 @@ impl<O: Operation> Walker<'_, O> {
         let mut tied = None;
         for &head in uses {
             let operand = self.program.operands[head];
-            if operand.run > 0 && !operand.rules.contains(Rules::WISHED) {
+            if operand.starts_needed_run() {
                 let members = head..head + usize::from(operand.run);
                 let base = self.gather(inst, members.clone(), &mut settled)?;
                 loose.retain(|index| !members.contains(index));
@@ -90,9 +90,10 @@ impl<O: Operation> Walker<'_, O> {
         for (index, register) in members.zip(base..) {
             let value = self.program.operands[index].value;
             if !in_place(self, value, register) {
-                let source = self.file.register(value).ok_or(Exhausted)?;
-                let copies = overwritten(self, value) || settled.contains(source);
-                if !copies && self.file.holder(register).is_some() && (self.file.free - window).count() == 0 {
+                let source = self.file.register(value);
+                let copies = overwritten(self, value) || source.is_some_and(|source| settled.contains(source));
+                let crowded = self.file.holder(register).is_some() && (self.file.free - window).count() == 0;
+                if let Some(source) = source.filter(|_| crowded && !copies) {
                     self.swap(source, register);
                 } else {
                     self.vacate(inst, register, window | *settled)?;
@@ -126,7 +127,8 @@ impl<O: Operation> Walker<'_, O> {
         let operand = self.program.operands[head];
         let length = Register::from(operand.run);
         let dies = |register: &Register| self.file.holder(*register).is_none_or(|it| self.next_use[it.index()] == DEAD);
-        let dying = (self.file.usable - self.file.free).iter().filter(dies).collect();
+        let read = self.program.uses(&inst).iter().filter_map(|used| self.file.register(used.value));
+        let dying = read.chain(settled.iter()).filter(dies).collect();
         let open =
             (if operand.rules.contains(Rules::EARLY) { self.file.free } else { self.file.free | dying }) - *reserved;
         let cost = |base: Register| {
@@ -173,14 +175,17 @@ impl<O: Operation> Walker<'_, O> {
         Ok(())
     }
 
-    /// Copies a value to a free register, and unless it `stays` makes that its new home.
+    /// Copies or restores a value to a free register, and unless it `stays` makes that its new home.
     fn transfer(&mut self, value: Virtual, target: Register, stays: bool) {
-        let source = self.file.register(value).expect("only values in registers move");
-        self.emit(Action::Copy, &[Operand::at(value, target)], &[Operand::at(value, source)]);
+        let source = self.file.register(value);
+        match source {
+            Some(source) => self.emit(Action::Copy, &[Operand::at(value, target)], &[Operand::at(value, source)]),
+            None => self.restore(value, target),
+        }
         if stays {
             self.file.take(target);
         } else {
-            self.file.release(source);
+            source.inspect(|&source| self.file.release(source));
             self.file.place(value, target);
         }
     }

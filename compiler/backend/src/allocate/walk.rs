@@ -182,17 +182,22 @@ impl<O: Operation> Walker<'_, O> {
         let value = |walker: &Self, index: usize| walker.program.operands[index].value;
         self.defined = RegisterSet::default();
         self.pinned = uses.iter().filter_map(|&index| self.file.register(value(self, index))).collect();
+        // The members of a run come back straight into their places, once those are known.
+        let mut run_end = 0;
         for &index in &uses {
-            self.bring_back(value(self, index))?;
+            let operand = self.program.operands[index];
+            if operand.starts_needed_run() {
+                run_end = index + usize::from(operand.run);
+            }
+            if index >= run_end {
+                self.program.operands[index].register = self.bring_back(operand.value)?;
+            }
         }
         for &index in &uses {
             let used = value(self, index);
             self.next_use[used.index()] = self.later_use[index];
-            self.program.operands[index].register =
-                self.file.register(used).expect("the operand has been brought back");
         }
-        let has_runs = self.program.operands[inst.defs().start..inst.uses().end].iter().any(|operand| operand.run > 0);
-        if has_runs {
+        if run_end > 0 || defs.iter().any(|&index| self.program.operands[index].run > 0) {
             self.place_runs(inst, &uses, &defs)?;
         } else {
             self.place_defs(&uses, &defs)?;
@@ -203,8 +208,8 @@ impl<O: Operation> Walker<'_, O> {
             let Operand { value, register, .. } = self.program.operands[index];
             self.affinity.define(value, register);
             self.next_use[value.index()] = self.later_use[index];
-            if self.program.values[value].repeatable {
-                self.backings[value] = Backing::Repeat(inst.action);
+            if let (true, Action::Target(op)) = (self.program.values[value].repeatable, inst.action) {
+                self.backings[value] = Backing::Repeat(Action::Target(op.repeat(index - inst.defs().start)));
             }
             if self.later_use[index] == DEAD {
                 self.file.release(register);
@@ -224,8 +229,8 @@ impl<O: Operation> Walker<'_, O> {
         let mut reused = None;
         for &index in uses {
             let Operand { register, rules, .. } = self.program.operands[index];
-            if self.release_if_dead(register) && rules.contains(Rules::REUSED) {
-                reused = reused.or(Some(register));
+            if self.release_if_dead(register) && rules.intersects(Rules::REUSED | Rules::HINTED) {
+                reused = reused.or(Some(self.program.operands[index]));
             }
         }
         // An instruction reads before it writes, so a def may also take the register of a use that is evicted.
@@ -247,11 +252,15 @@ impl<O: Operation> Walker<'_, O> {
         dead
     }
 
-    fn place_def(&mut self, index: usize, reused: Option<Register>) -> Result<(), Exhausted> {
+    fn place_def(&mut self, index: usize, reused: Option<Operand>) -> Result<(), Exhausted> {
         let def = self.program.operands[index];
         let register = match reused {
             _ if def.rules.contains(Rules::FIXED) => def.register,
-            Some(register) => register,
+            Some(used) if used.rules.contains(Rules::REUSED) => used.register,
+            Some(used) => {
+                let better = self.affinity.suggest(def.value, self.file.free, &self.file, &self.program.operands);
+                better.unwrap_or(used.register)
+            }
             None => self.find_register(def.value)?,
         };
         self.occupy(index, register);
@@ -266,14 +275,21 @@ impl<O: Operation> Walker<'_, O> {
         self.program.operands[index].register = register;
     }
 
-    fn bring_back(&mut self, value: Virtual) -> Result<(), Exhausted> {
-        if self.file.register(value).is_none() {
-            let register = self.find_register(value)?;
-            self.file.place(value, register);
-            self.pinned.insert(register);
-            self.emit(self.backings[value].action(), &[Operand::at(value, register)], &[]);
+    #[inline]
+    fn bring_back(&mut self, value: Virtual) -> Result<Register, Exhausted> {
+        if let Some(register) = self.file.register(value) {
+            return Ok(register);
         }
-        Ok(())
+        let register = self.find_register(value)?;
+        self.file.place(value, register);
+        self.pinned.insert(register);
+        self.restore(value, register);
+        Ok(register)
+    }
+
+    /// Fills or repeats a value that was evicted.
+    pub fn restore(&mut self, value: Virtual, register: Register) {
+        self.emit(self.backings[value].action(), &[Operand::at(value, register)], &[]);
     }
 
     fn find_register(&mut self, value: Virtual) -> Result<Register, Exhausted> {

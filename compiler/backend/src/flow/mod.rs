@@ -89,8 +89,16 @@ impl Flow {
 
     /// The outermost loop with a divergent exit that defines `value` and does not hold `block`.
     pub fn escaped_loop(&self, value: Value, block: Block) -> Option<Block> {
-        let loops = self.structure.loops_around(self.structure.home(value)?);
-        let left = loops.take_while(|&header| !self.structure.contains(header, block));
+        self.loop_left(self.structure.home(value)?, block)
+    }
+
+    /// Whether the subgroup has always run `home` when it comes to `block`, last with all the lanes that it has now.
+    pub fn always_precedes(&self, home: Block, block: Block) -> bool {
+        home == block || self.structure.dominates_up_to(home, block) && self.loop_left(home, block).is_none()
+    }
+
+    fn loop_left(&self, home: Block, block: Block) -> Option<Block> {
+        let left = self.structure.loops_around(home).take_while(|&header| !self.structure.contains(header, block));
         left.filter(|&header| self.blocks[header].divergent_loop).last()
     }
 

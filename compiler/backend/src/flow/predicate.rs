@@ -138,10 +138,7 @@ impl<M: Masking> Predicator<'_, M> {
     }
 
     fn is_carried_to(&self, value: Value, block: Block) -> bool {
-        let structure = &self.flow.structure;
-        structure.home(value).is_some_and(|home| {
-            home != block && (!structure.dominates_up_to(home, block) || self.flow.escaped_loop(value, block).is_some())
-        })
+        self.flow.structure.home(value).is_some_and(|home| !self.flow.always_precedes(home, block))
     }
 
     /// Starts the block, past a branch around it if it may have no lanes, and returns its mask.

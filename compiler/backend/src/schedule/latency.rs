@@ -16,7 +16,12 @@ pub struct Pipelining {
     pub window: usize,
     /// The most instructions that move along with one slow one.
     pub support: usize,
+    /// How far a slow instruction moves up on its own, so that arithmetic runs while it does.
+    pub lead: usize,
 }
+
+/// A slow instruction does not move up on its own by less than this.
+const MIN_LEAD: usize = 4;
 
 /// With `limits`, nothing moves that would take the pressure past them.
 pub fn pipeline<O: Operation>(
@@ -29,7 +34,7 @@ pub fn pipeline<O: Operation>(
     for block in 0..program.blocks.len() {
         let insts = &program.blocks[block].insts;
         let traits: Vec<Traits> = insts.iter().map(Inst::traits).collect();
-        if traits.iter().filter(|traits| traits.slow).count() < 2 {
+        if traits.iter().filter(|traits| traits.slow).count() < if settings.lead > 0 { 1 } else { 2 } {
             continue;
         }
         definitions.enter(program, insts);
@@ -43,14 +48,7 @@ pub fn pipeline<O: Operation>(
         let (order, support) = (Vec::with_capacity(insts.len()), Vec::new());
         let mut pass =
             Puller { program, insts, traits, definitions: &definitions, settings, states, spare, order, support };
-        for index in 0..insts.len() {
-            if pass.states[index] == State::Waiting {
-                pass.issue(index, index);
-                if pass.traits[index].slow {
-                    pass.gather(index);
-                }
-            }
-        }
+        pass.run();
         program.blocks[block].insts = pass.order;
     }
 }
@@ -76,22 +74,50 @@ struct Puller<'a, O> {
 }
 
 impl<O: Operation> Puller<'_, O> {
+    fn run(&mut self) {
+        // The next slow instruction, and how near it must come before the next try to start it.
+        let (mut next, mut reach) = (0, 0);
+        for index in 0..self.insts.len() {
+            if self.states[index] != State::Waiting {
+                continue;
+            }
+            let traits = self.traits[index];
+            if self.settings.lead > 0 && !traits.slow {
+                while next < self.insts.len()
+                    && (next < index || !self.traits[next].slow || self.states[next] != State::Waiting)
+                {
+                    (next, reach) = (next + 1, self.settings.lead);
+                }
+                if next < self.insts.len() && (MIN_LEAD..=reach).contains(&(next - index)) {
+                    reach = (next - index) / 2;
+                    self.gather(index, 0);
+                }
+            }
+            if self.states[index] == State::Waiting {
+                self.issue(index, index);
+                if traits.slow {
+                    self.gather(index, self.insts[index].defs().len());
+                }
+            }
+        }
+    }
+
     fn issue(&mut self, index: usize, leader: usize) {
         self.states[index] = State::Issued(leader);
         self.order.push(self.insts[index]);
     }
 
-    fn gather(&mut self, leader: usize) {
-        let mut in_flight = self.insts[leader].defs().len();
+    /// Starts what slow instructions it can at the place of `leader`, which may or may not have been issued.
+    fn gather(&mut self, leader: usize, mut in_flight: usize) {
         // What the instructions that stay behind read and write.
         let mut passed = Traits::default();
-        for index in (leader + 1..self.insts.len()).take(self.settings.window) {
+        for index in (leader..self.insts.len()).take(self.settings.window + 1) {
             let traits = self.traits[index];
-            if in_flight >= self.settings.in_flight || traits.is_fence() {
-                break;
-            }
             if self.states[index] != State::Waiting {
                 continue;
+            }
+            if in_flight >= self.settings.in_flight || traits.is_fence() {
+                break;
             }
             let results = self.insts[index].defs().len();
             if traits.slow
