@@ -17,6 +17,8 @@ pub use triskel_gpu::Device;
 pub use triskel_ir as ir;
 pub use triskel_spirv::{EntryPoint, reflect as entry_points};
 
+use triskel_amd::Generation;
+use triskel_amd::isa::Isa;
 use triskel_backend::timed;
 use triskel_v3d::Version;
 
@@ -24,6 +26,7 @@ use triskel_v3d::Version;
 enum Target {
     V3d(Version),
     Bifrost,
+    Amd(Generation),
 }
 
 impl Target {
@@ -31,16 +34,19 @@ impl Target {
         Version::of(device)
             .map(Target::V3d)
             .or((device == Device::MaliG52).then_some(Target::Bifrost))
+            .or(Generation::of(device).map(Target::Amd))
             .ok_or_else(|| Error::Unsupported(format!("there is no compiler for {device}")))
     }
 }
 
 pub fn compile(device: Device, source: &Source, options: &Options) -> Result<Program, Error> {
-    let subgroup_size = match Target::of(device)? {
-        Target::V3d(_) => triskel_compiler_v3d::LANES,
-        Target::Bifrost => triskel_compiler_bifrost::LANES,
+    let (subgroup_size, checks_bounds) = match Target::of(device)? {
+        Target::V3d(_) => (triskel_compiler_v3d::LANES, false),
+        Target::Bifrost => (triskel_compiler_bifrost::LANES, false),
+        Target::Amd(generation) => (triskel_compiler_amd::subgroup_size(generation, options)?, true),
     };
-    let config = triskel_spirv::Config { subgroup_size, robust_buffer_access: options.robust_buffer_access };
+    let config =
+        triskel_spirv::Config { subgroup_size, robust_buffer_access: options.robust_buffer_access && !checks_bounds };
     let shader = timed("translate", || triskel_spirv::translate(source, &config))?;
     compile_ir(device, &shader, options)
 }
@@ -50,6 +56,7 @@ pub fn compile_ir(device: Device, shader: &ir::Shader, options: &Options) -> Res
     match Target::of(device)? {
         Target::V3d(version) => triskel_compiler_v3d::compile(version, shader, options),
         Target::Bifrost => triskel_compiler_bifrost::compile(shader, options),
+        Target::Amd(generation) => triskel_compiler_amd::compile(generation, shader, options),
     }
 }
 
@@ -64,6 +71,10 @@ pub fn disassemble(device: Device, program: &Program) -> String {
             Ok((clauses, _)) => clauses.to_string(),
             Err(violation) => violation.to_string(),
         },
+        Ok(Target::Amd(generation)) => {
+            let words: Vec<u32> = program.code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+            triskel_amd::isa::disassemble(Isa::new(generation, program.subgroup_size == 32), &words)
+        }
         Err(_) => String::new(),
     }
 }

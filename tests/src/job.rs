@@ -14,6 +14,7 @@ pub struct Job {
     push_constants: Vec<u8>,
     specialization: Vec<(u32, u32)>,
     groups: [u32; 3],
+    subgroup_size: Option<u32>,
 }
 
 pub struct Run {
@@ -27,7 +28,14 @@ pub struct Run {
 impl Job {
     /// One workgroup of this shader.
     pub fn new(spirv: Vec<u32>) -> Job {
-        Job { spirv, buffers: Vec::new(), push_constants: Vec::new(), specialization: Vec::new(), groups: [1; 3] }
+        Job {
+            spirv,
+            buffers: Vec::new(),
+            push_constants: Vec::new(),
+            specialization: Vec::new(),
+            groups: [1; 3],
+            subgroup_size: None,
+        }
     }
 
     pub fn glsl(source: &str) -> Job {
@@ -60,6 +68,10 @@ impl Job {
         Job { groups, ..self }
     }
 
+    pub fn subgroup_size(self, size: u32) -> Job {
+        Job { subgroup_size: Some(size), ..self }
+    }
+
     pub fn run(&self, gpu: &Gpu) -> Run {
         self.try_run(gpu).unwrap_or_else(|error| panic!("{error:?} on {gpu}"))
     }
@@ -72,8 +84,13 @@ impl Job {
         let resources: Vec<_> = buffers.iter().map(|(ty, buffer)| Resource::Buffer(*ty, buffer.whole())).collect();
         let bindings = scope.bindings(&resources);
         let flags = Flags::CAPTURE_STATISTICS_KHR | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
-        let info =
-            PipelineInfo { spirv: &self.spirv, specialization: &self.specialization, flags, ..Default::default() };
+        let info = PipelineInfo {
+            spirv: &self.spirv,
+            specialization: &self.specialization,
+            flags,
+            subgroup_size: self.subgroup_size,
+            ..Default::default()
+        };
         let pipeline = scope.pipeline(bindings, info)?;
         let started = Instant::now();
         scope.try_run(|commands| unsafe {

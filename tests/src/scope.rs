@@ -46,6 +46,7 @@ pub struct PipelineInfo<'a> {
     pub specialization: &'a [(u32, u32)],
     pub cache: vk::PipelineCache,
     pub flags: vk::PipelineCreateFlags,
+    pub subgroup_size: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -200,7 +201,12 @@ impl<'a> Scope<'a> {
         let module = vk::ShaderModuleCreateInfo::default().code(info.spirv);
         let module = self.create(ash::Device::create_shader_module, ash::Device::destroy_shader_module, &module);
         let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).module(module);
-        let stage = stage.name(c"main").specialization_info(&constants);
+        let mut stage = stage.name(c"main").specialization_info(&constants);
+        let mut size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        if let Some(required) = info.subgroup_size {
+            size.required_subgroup_size = required;
+            stage = stage.push_next(&mut size);
+        }
         let create = vk::ComputePipelineCreateInfo::default().stage(stage).layout(bindings.layout).flags(info.flags);
         let created = unsafe { self.gpu.create_compute_pipelines(info.cache, &[create.push_next(&mut wanted)], None) };
         let handle = self.keep(created.map_err(|(_, error)| error)?[0], ash::Device::destroy_pipeline);

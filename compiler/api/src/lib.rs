@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod amd;
 pub mod bifrost;
 mod program;
 mod request;

@@ -28,6 +28,7 @@ pub struct Program {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Abi {
     V3d(crate::v3d::Abi),
+    Amd(crate::amd::Abi),
     Bifrost(crate::bifrost::Abi),
 }
 

@@ -61,6 +61,8 @@ pub struct Tuning {
     pub no_uniform_control_flow: bool,
     /// On Bifrost, give each instruction a clause of its own.
     pub one_instruction_per_clause: bool,
+    /// On RDNA, do not steer the addresses of an image instruction towards consecutive registers.
+    pub no_address_affinity: bool,
 }
 
 /// Reads a list such as `register_limit=12,no_uniform_control_flow`.
@@ -77,6 +79,7 @@ impl FromStr for Tuning {
                 ("register_limit", _) => tuning.register_limit = Some(number()?),
                 ("indexing_threshold", _) => tuning.indexing_threshold = Some(number()?),
                 ("no_uniform_control_flow", None) => tuning.no_uniform_control_flow = true,
+                ("no_address_affinity", None) => tuning.no_address_affinity = true,
                 ("one_instruction_per_clause", None) => tuning.one_instruction_per_clause = true,
                 _ => return Err(format!("there is no switch {item:?}")),
             }

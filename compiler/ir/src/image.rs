@@ -102,6 +102,18 @@ pub struct ImageOperands<'a> {
     pub data: &'a [Value],
 }
 
+impl ImageFormat {
+    /// The components that a store must give: 1, 2 or 4.
+    pub fn channels(self) -> u32 {
+        use ImageFormat::*;
+        match self {
+            R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i | R32ui | R16ui | R8ui => 1,
+            Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i | Rg32ui | Rg16ui | Rg8ui => 2,
+            _ => 4,
+        }
+    }
+}
+
 impl Dim {
     pub fn coordinates(self) -> usize {
         match self {

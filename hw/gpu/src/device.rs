@@ -15,7 +15,7 @@ pub enum Device {
 
 impl Device {
     /// The devices that the compiler and the Vulkan driver support.
-    pub const ALL: [Device; 3] = [Device::Rpi4, Device::Rpi5, Device::MaliG52];
+    pub const ALL: [Device; 5] = [Device::Rpi4, Device::Rpi5, Device::Vega10, Device::SteamDeck, Device::MaliG52];
     /// The devices that have an emulator, on which any driver can run.
     pub const EMULATED: [Device; 5] = [Device::Rpi4, Device::Rpi5, Device::Vega10, Device::SteamDeck, Device::MaliG52];
 

@@ -1,10 +1,12 @@
 //! The compiler's features, shown by their effect on the code and on the result.
 
+mod amd;
 mod bifrost;
 mod control_flow;
 mod indexing;
 mod ladder;
 mod random;
+mod subgroups;
 
 use triskel_tests::{Gpu, gpus};
 

@@ -77,7 +77,12 @@ fn all_that_changes_the_code_changes_the_key() {
             let scope = gpu.scope();
             let bindings = scope.unwritten_bindings(&[(vk::DescriptorType::STORAGE_BUFFER, elements)]);
             let (cache, flags) = (cache(&scope, &data), Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
-            scope.pipeline(bindings, PipelineInfo { spirv, specialization: &[(0, addend)], cache, flags }).map(drop)
+            scope
+                .pipeline(
+                    bindings,
+                    PipelineInfo { spirv, specialization: &[(0, addend)], cache, flags, subgroup_size: None },
+                )
+                .map(drop)
         };
         assert_eq!(known(gpu, &spirv, 2, 1), Ok(()), "{gpu}");
         let changed = [

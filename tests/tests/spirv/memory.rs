@@ -58,7 +58,9 @@ fn robust_accesses_stay_in_their_buffers() {
     );
     for gpu in robust_gpus() {
         assert_eq!(run(&gpu, Job::new(spirv.clone()), &[2, 1, 3, 4, 5, 6, 7], 6), [5, 6, 3, 4, 0, 0]);
-        assert_eq!(run(&gpu, Job::new(spirv.clone()), &[3, 1 << 28, 3, 4, 5, 6, 7], 6), [5, 6, 0, 0, 3, 4]);
+        // AMD's descriptors check each word, and drop what is outside. Elsewhere an access moves inside.
+        let outside = if gpu.properties.vendor_id == 0x1002 { [7, 0, 0, 0, 0, 0] } else { [5, 6, 0, 0, 3, 4] };
+        assert_eq!(run(&gpu, Job::new(spirv.clone()), &[3, 1 << 28, 3, 4, 5, 6, 7], 6), outside);
     }
 }
 

@@ -25,11 +25,7 @@ struct Description<T> {
 /// Also returns the channels.
 fn describe(format: ImageFormat) -> (Description<u32>, usize) {
     use ImageFormat::*;
-    let channels = match format {
-        R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i | R32ui | R16ui | R8ui => 1,
-        Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i | Rg32ui | Rg16ui | Rg8ui => 2,
-        _ => 4,
-    };
+    let channels = format.channels();
     let bits: u32 = match format {
         Rgba8 | Rg8 | R8 | Rgba8Snorm | Rg8Snorm | R8Snorm | Rgba8i | Rg8i | R8i | Rgba8ui | Rg8ui | R8ui => 8,
         Rgb10A2 | Rgb10a2ui => 10,

@@ -14,6 +14,11 @@ use triskel_tests::{Job, child_tests, gpus, output_of};
 
 const GROUPS: u32 = 2;
 
+/// The GLSL of one program.
+pub fn source(seed: u64) -> String {
+    generate::generate(seed).to_string()
+}
+
 fn seeds() -> Range<u64> {
     let Ok(range) = std::env::var("TRISKEL_TEST_SEEDS") else { return 0..80 };
     let (start, end) = range.split_once("..").expect("a range of seeds");
@@ -35,6 +40,8 @@ fn programs_match_their_evaluation() {
         let results: Vec<u32> =
             each.map(|(id, cells)| evaluate::evaluate(&program, id, &inputs, &push, cells)).collect();
         for gpu in &gpus {
+            let (sizes, _) = gpu.subgroups();
+            let job = job.clone().subgroup_size(sizes[seed as usize % sizes.len()]);
             let run = job.try_run(gpu).unwrap_or_else(|error| panic!("seed {seed} on {gpu}: {error:?}\n{program}"));
             let right = run.buffer::<u32>(1) == cells && run.buffer::<u32>(2) == results;
             assert!(
