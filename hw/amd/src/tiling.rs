@@ -219,7 +219,11 @@ impl Surface {
         let generation = Generation::Gfx10;
         let extent = |level: u32| [0, 1].map(|axis| self.size[axis].div_ceil(1 << level));
         let block_bits = self.tiling.block_bytes().ilog2();
-        let most_in_tail = block_bits - 4 - if self.is_thick(generation) { (block_bits - 8) / 3 } else { 0 };
+        let most_in_tail = match (self.is_thick(generation), block_bits) {
+            (false, _) => block_bits - 4,
+            (true, 12) => 5,
+            (true, _) => 10,
+        };
         let fits_tail = |&level: &u32| {
             // Small depth formats enter the tail together with 32-bit ones.
             let bytes = if self.tiling.is_depth_order() { self.element_bytes.max(4) } else { self.element_bytes };

@@ -82,6 +82,15 @@ fn linear_levels_lie_in_opposite_orders() {
     assert_eq!(offsets(Generation::Gfx10), [5 * 256, 2 * 256, 0]);
 }
 
+/// RADV reports the same.
+#[test]
+fn tiled_images_have_the_hardwares_sizes() {
+    let size = |generation, surface: Surface| surface.layout(generation).size(surface.size[2]);
+    assert_eq!(size(Generation::Gfx9, surface(Tiling::K4DX, [111, 5, 1], 1, 1)), 8192);
+    assert_eq!(size(Generation::Gfx10, surface(Tiling::K4SX, [1, 8, 89], 7, 2)), 73728);
+    assert_eq!(size(Generation::Gfx10, surface(Tiling::K4SX, [19, 2, 179], 8, 2)), 344064);
+}
+
 #[test]
 fn registers_limit_waves() {
     assert_eq!([10, 9, 5, 3, 1].map(|waves| Isa::Gfx9.vgprs_for(waves)), [24, 28, 48, 84, 256]);

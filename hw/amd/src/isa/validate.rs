@@ -236,7 +236,10 @@ fn validate_tuple(isa: Isa, operand: Operand, size: u32) -> Checked {
         Operand::M0 => size == 1,
         _ if operand.is_inline() => true,
         _ if operand.is_vgpr() => first + size <= 256,
-        _ if first < isa.sgprs() => first + size <= isa.sgprs() && first.is_multiple_of(size.min(4)),
+        // On GFX10, a tuple can run on into VCC, although LLVM does not take that.
+        _ if first < isa.sgprs() => {
+            first + size <= isa.generation().pick(isa.sgprs(), 108) && first.is_multiple_of(size.min(4))
+        }
         _ => matches!(first & !1, 102 | 106 | 126) && first % 2 + size <= 2,
     };
     require(fits, Illegal::Tuple)

@@ -145,8 +145,8 @@ kernels! {
     Rcp => normal!(|a| 1.0 / a),
     Sqrt => normal!(|a| a.sqrt()),
     Rsq => normal!(|a| (1.0 / f64::from(a).sqrt()) as f32),
-    Exp rare => normal!(|a| a.exp2()),
-    Log rare => normal!(|a| a.log2()),
+    Exp => normal!(|a| exp2(a)),
+    Log => normal!(|a| log2(a)),
     /// The second source is a phase, and the third the most turns that the hardware takes.
     Sin => floats!(mode, |a| sine(a, f32::from_bits(b), f32::from_bits(c))),
     CubeFace rare => floats!(mode, |a, b, c| cube(a, b, c)[0]),
@@ -212,6 +212,41 @@ fn class(bits: u32, mantissa_bits: u32) -> u32 {
     let size = u32::from(magnitude != 0) + u32::from(magnitude >= least_normal) + u32::from(magnitude == infinity);
     let number = if bits & SIGN == 0 { 6 + size } else { 5 - size };
     if magnitude > infinity { u32::from(magnitude & least_normal >> 1 != 0) } else { number }
+}
+
+/// This and the next two sum short series in double precision, which vectorises where a library call would not.
+#[inline(always)]
+fn exp2(power: f32) -> f32 {
+    // Adding this leaves the nearest integer in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let power = power.clamp(-200.0, 200.0);
+    let rounded = power + ROUNDER;
+    let rest = f64::from(power - (rounded - ROUNDER)) * std::f64::consts::LN_2;
+    let mut series = 1.0;
+    for term in [9.0, 8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0] {
+        series = 1.0 + series * rest * (1.0 / term);
+    }
+    (series * f64::from_bits(u64::from(rounded.to_bits().wrapping_add(1023) & 0x7ff) << 52)) as f32
+}
+
+#[inline(always)]
+fn log2(value: f32) -> f32 {
+    let exponent = value.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()) as i32 >> 23;
+    let mantissa = f64::from(f32::from_bits(value.to_bits().wrapping_sub((exponent as u32) << 23)));
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let mut series = 0.0;
+    for term in [11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        series = series * ratio * ratio + 1.0 / term;
+    }
+    let finite = (f64::from(exponent) + series * ratio * (2.0 / std::f64::consts::LN_2)) as f32;
+    let special = if value == 0.0 {
+        f32::NEG_INFINITY
+    } else if value > 0.0 {
+        value
+    } else {
+        f32::NAN
+    };
+    if (value > 0.0) & (value < f32::INFINITY) { finite } else { special }
 }
 
 /// Out of range, the angle counts as zero.

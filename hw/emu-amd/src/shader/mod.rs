@@ -26,7 +26,7 @@ pub use run::Stop;
 pub use wave::Wave;
 
 use crate::Job;
-use std::fmt::Display;
+use std::{fmt::Display, sync::atomic::AtomicU32};
 use triskel_amd::isa::{Isa, Rule};
 use triskel_emu::{Counters, Fault, Span, Unmapped};
 use triskel_gpu::layout::Reserved;
@@ -61,7 +61,8 @@ pub struct Launch {
 pub struct Unit<'a> {
     job: Job<'a>,
     launch: Launch,
-    lds: Vec<u32>,
+    /// No other thread sees it: the words are atomic so that they can be a window, as GPU memory can.
+    lds: Vec<AtomicU32>,
     /// The mappings that scalar and vector accesses reached last.
     scalar_span: Span<'a>,
     vector_span: Span<'a>,
@@ -71,13 +72,13 @@ pub struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn new(job: Job<'a>, launch: Launch) -> Unit<'a> {
-        let lds = vec![0; launch.lds_bytes as usize / 4];
+        let lds = (0..launch.lds_bytes / 4).map(AtomicU32::new).collect();
         let (textures, counters) = Default::default();
         Unit { job, launch, lds, scalar_span: Span::EMPTY, vector_span: Span::EMPTY, textures, counters }
     }
 
     pub fn start_group(&mut self) {
-        self.lds.fill(GARBAGE);
+        self.lds.fill_with(|| AtomicU32::new(GARBAGE));
     }
 }
 

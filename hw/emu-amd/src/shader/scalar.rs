@@ -1,4 +1,4 @@
-//! The scalar ALU. Sources arrive as 64 bits, of which a 32-bit op uses the low half.
+//! The scalar ALU. Sources arrive as 64 bits, of which a 32-bit op uses only the low half.
 
 use super::Wave;
 use super::step::{Uniform, scalars};
@@ -23,7 +23,7 @@ pub fn run(wave: &mut Wave, op: Op, dst: u8, is_wide: bool, src: &[Uniform; 2]) 
     if sets_exec {
         set(wave, scalars::EXEC, result);
     }
-    wave.set_scalar(scalars::SCC, scc.into());
+    wave.set_pair(scalars::SCC, scc.into());
 }
 
 /// The result and the new SCC. `width` is the mask of the result's bits.
@@ -31,7 +31,8 @@ pub fn run(wave: &mut Wave, op: Op, dst: u8, is_wide: bool, src: &[Uniform; 2]) 
 fn evaluate(op: Op, first: u64, second: u64, scc: bool, width: u64) -> (u64, bool) {
     use Op::*;
     let (a, b, x, y) = (first as u32, second as u32, first as i32, second as i32);
-    let count = b & (width.count_ones() - 1);
+    let last_bit = if width == u64::MAX { 63 } else { 31 };
+    let count = b & last_bit;
     let quiet = |result: u64| (result, scc);
     let word = |result: u32| (result.into(), scc);
     let logic = |result: u64| (result, result & width != 0);
@@ -81,7 +82,7 @@ fn evaluate(op: Op, first: u64, second: u64, scc: bool, width: u64) -> (u64, boo
         s_lshl_b32 | s_lshl_b64 => logic(first << count),
         s_lshr_b32 | s_lshr_b64 => logic((first & width) >> count),
         s_ashr_i32 | s_ashr_i64 => logic((extended() >> count) as u64),
-        s_bfm_b32 | s_bfm_b64 => quiet(((1u64 << (a & (width.count_ones() - 1))) - 1) << count),
+        s_bfm_b32 | s_bfm_b64 => quiet(((1u64 << (a & last_bit)) - 1) << count),
         s_bfe_u32 | s_bfe_u64 => logic((first & width) >> count & !u64::MAX.unbounded_shl(b >> 16 & 0x7f)),
         s_bfe_i32 | s_bfe_i64 => {
             let unused = 64 - (b >> 16 & 0x7f).min(64);
@@ -101,8 +102,8 @@ fn evaluate(op: Op, first: u64, second: u64, scc: bool, width: u64) -> (u64, boo
         s_flbit_i32_i64 => found((first as i64 ^ first as i64 >> 63).leading_zeros(), 64),
         s_sext_i32_i8 => quiet(a as i8 as u64),
         s_sext_i32_i16 => quiet(a as i16 as u64),
-        s_bitset0_b32 | s_bitset0_b64 => quiet(second & !(1 << (a & (width.count_ones() - 1)))),
-        s_bitset1_b32 | s_bitset1_b64 => quiet(second | 1 << (a & (width.count_ones() - 1))),
+        s_bitset0_b32 | s_bitset0_b64 => quiet(second & !(1 << (a & last_bit))),
+        s_bitset1_b32 | s_bitset1_b64 => quiet(second | 1 << (a & last_bit)),
         s_bitreplicate_b64_b32 => {
             quiet((0..32).fold(0, |doubled, bit| doubled | ((first >> bit & 1) * 3) << (2 * bit)))
         }

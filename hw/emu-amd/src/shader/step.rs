@@ -62,11 +62,19 @@ impl Source {
     }
 }
 
-/// A pair of scalar registers ORed with a constant.
+/// A scalar register, or a pair, ORed with a constant.
 #[derive(Clone, Copy)]
 pub struct Uniform {
     pub scalar: u8,
+    /// Reading a pair where one word has just been written would stall the processor.
+    pub is_pair: bool,
     pub constant: u64,
+}
+
+impl Uniform {
+    pub const fn register(scalar: u8, is_pair: bool) -> Uniform {
+        Uniform { scalar, is_pair, constant: 0 }
+    }
 }
 
 /// Works on the lanes of a wave.

@@ -96,7 +96,7 @@ impl Wave {
 
     #[inline(always)]
     pub(super) fn uniform(&self, source: Uniform) -> u64 {
-        self.pair(source.scalar) | source.constant
+        source.constant | if source.is_pair { self.pair(source.scalar) } else { self.scalar(source.scalar).into() }
     }
 
     #[inline(always)]

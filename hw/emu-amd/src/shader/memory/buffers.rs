@@ -2,7 +2,9 @@
 
 use super::texels::Data;
 use super::transfer::{Addresses, AtomicOperands, Global, Space, Transfer, merge};
+use super::window::{Move, Window, try_move};
 use crate::shader::{Broken, Unit, Wave, broken, lanes_of, not_emulated, step::scalars};
+use crate::shader::{step::rows, wave::Row};
 use bytemuck::Pod;
 use std::array::from_fn;
 use triskel_amd::descriptors::{Bounds, Buffer};
@@ -11,8 +13,10 @@ use triskel_amd::{ADDRESS_MASK, Generation, formats::TexelFormat, isa::*};
 pub fn access(wave: &mut Wave, unit: &mut Unit, instruction: &Instruction) -> Result<(), Broken> {
     let mut global = Global { memory: unit.job.memory, span: unit.vector_span };
     let Instruction { src: [address, _, base, _], immediate, .. } = *instruction;
+    let is_done = through_window(wave, &mut global, instruction).is_some();
     let everywhere = |addresses| Transfer { addresses, offset: 0, lanes: wave.exec() };
     match instruction.segment() {
+        _ if is_done => {}
         Segment::Buffer => described(wave, &mut global, instruction)?,
         Segment::Global => {
             let (start, high) = match base {
@@ -41,14 +45,45 @@ pub fn access(wave: &mut Wave, unit: &mut Unit, instruction: &Instruction) -> Re
 
 /// An access without a format.
 fn plain(transfer: Transfer, wave: &mut Wave, space: &mut impl Space, instruction: &Instruction) -> Result<(), Broken> {
-    let (dst, data, isa) = (instruction.dst[0], instruction.src[1], wave.isa);
-    match instruction.op.access() {
-        Access::Load(piece, half) => transfer.load(wave, space, dst, piece, half, instruction.dst_size(isa, 0)),
-        Access::Store(piece, half) => transfer.store(wave, space, data, piece, half, instruction.src_size(isa, 1)),
-        Access::Atomic(kind) => {
-            transfer.atomic(wave, space, AtomicOperands::adjacent(kind, dst, data, instruction.src_size(isa, 1)))
+    let (dst, data, words) = (instruction.dst[0], instruction.src[1], instruction.src_size(wave.isa, 1));
+    match (Move::of(wave, instruction), instruction.op.access()) {
+        (Some(what), _) => transfer.carry_out(wave, space, what),
+        (None, Access::Atomic(kind)) => transfer.atomic(wave, space, AtomicOperands::adjacent(kind, dst, data, words)),
+        _ => Ok(()),
+    }
+}
+
+/// Tries the quick way, which needs an address in SGPRs or a buffer that is checked by the byte.
+fn through_window(wave: &mut Wave, global: &mut Global, instruction: &Instruction) -> Option<()> {
+    let Instruction { flags, src: [address, _, resource, scalar], immediate, .. } = *instruction;
+    let what = Move::of(wave, instruction)?;
+    let (start, len, more) = match instruction.segment() {
+        Segment::Global if resource.is_some() => {
+            (wave.pair(resource.0 as u8).wrapping_add(immediate as u64), u32::MAX, 0)
         }
-        Access::None => Ok(()),
+        Segment::Buffer if !flags.contains(Flags::IDXEN) => {
+            let (generation, scalar) = (wave.isa.generation(), wave.offset(scalar));
+            let buffer = Buffer::unpack(generation, &wave.descriptor(resource)).ok()?;
+            let is_plain =
+                bounds(generation, &buffer, false) == Some(Bounds::Bytes) && !buffer.add_lane && !buffer.interleaved;
+            is_plain.then(|| {
+                (buffer.address + u64::from(scalar), buffer.records.saturating_sub(scalar), immediate as u32)
+            })?
+        }
+        _ => return None,
+    };
+    let start = start & ADDRESS_MASK;
+    let window = Window::at(*global.span.seek(global.memory, start, 1).ok()?, start, len)?;
+    let offsets = if address.is_some() { wave.rows[rows::of(address)] } else { Row::default() };
+    try_move(wave, window, &offsets, more, what).then_some(())
+}
+
+/// How a buffer is checked, unless it has no format and so nothing is within it.
+fn bounds(generation: Generation, buffer: &Buffer, indexed: bool) -> Option<Bounds> {
+    match generation {
+        Generation::Gfx9 if buffer.format >> 3 == 0 => None,
+        Generation::Gfx9 => Some(if indexed && buffer.stride != 0 { Bounds::Index } else { Bounds::Bytes }),
+        Generation::Gfx10 => (buffer.format != 0).then_some(buffer.bounds),
     }
 }
 
@@ -70,18 +105,12 @@ impl Located {
         let offset = |lane: usize| offsets[lane].wrapping_add(immediate as u32);
         let (scalar, Buffer { records, stride, .. }) = (wave.offset(scalar), *buffer);
         let all_if = |inside: bool| if inside { u32::MAX } else { 0 };
-        let (bounds, has_format) = match wave.isa.generation() {
-            Generation::Gfx9 => {
-                (if indexed && stride != 0 { Bounds::Index } else { Bounds::Bytes }, buffer.format >> 3 != 0)
-            }
-            Generation::Gfx10 => (buffer.bounds, buffer.format != 0),
-        };
-        let room = match bounds {
-            _ if !has_format => [0; 64],
-            Bounds::Bytes => from_fn(|lane| records.saturating_sub(scalar).saturating_sub(offset(lane))),
-            Bounds::Index => from_fn(|lane| all_if(index(lane) < records)),
-            Bounds::IndexAndOffset => from_fn(|lane| all_if(index(lane) < records && offset(lane) < stride)),
-            Bounds::Unchecked => [all_if(records != 0); 64],
+        let room = match bounds(wave.isa.generation(), buffer, indexed) {
+            None => [0; 64],
+            Some(Bounds::Bytes) => from_fn(|lane| records.saturating_sub(scalar).saturating_sub(offset(lane))),
+            Some(Bounds::Index) => from_fn(|lane| all_if(index(lane) < records)),
+            Some(Bounds::IndexAndOffset) => from_fn(|lane| all_if(index(lane) < records && offset(lane) < stride)),
+            Some(Bounds::Unchecked) => [all_if(records != 0); 64],
         };
         let start = buffer.address + u64::from(scalar);
         let addresses = from_fn(|lane| {
@@ -102,16 +131,14 @@ impl Located {
 }
 
 fn described(wave: &mut Wave, global: &mut Global, instruction: &Instruction) -> Result<(), Broken> {
-    let (isa, dst, data) = (wave.isa, instruction.dst[0], instruction.src[1]);
+    let isa = wave.isa;
     let buffer = Buffer::unpack(isa.generation(), &wave.descriptor(instruction.src[2]))?;
     if buffer.interleaved {
         return Err(not_emulated("an interleaved buffer"));
     }
     let located = Located::new(wave, instruction, &buffer);
-    let (piece, half, words) = match instruction.op.access() {
-        Access::Load(piece, half) => (piece, half, instruction.dst_size(isa, 0)),
-        Access::Store(piece, half) => (piece, half, instruction.src_size(isa, 1)),
-        _ => return plain(located.within(0, 4 * instruction.dst_size(isa, 0)), wave, global, instruction),
+    let Some(what @ Move { piece, half, words, .. }) = Move::of(wave, instruction) else {
+        return plain(located.within(0, 4 * instruction.dst_size(isa, 0)), wave, global, instruction);
     };
     let bytes = match piece {
         Piece::Texel(count) => {
@@ -128,13 +155,12 @@ fn described(wave: &mut Wave, global: &mut Global, instruction: &Instruction) ->
     // Each word is checked on its own. Out of bounds, a load gives zero and a store is dropped.
     for word in 0..words {
         let transfer = located.within(4 * word, bytes.min(4));
-        if dst.is_some() {
-            let row = wave.vgpr_mut(dst.plus(word));
+        let register = what.register.plus(word);
+        if what.is_load {
+            let row = wave.vgpr_mut(register);
             lanes_of(located.active & !transfer.lanes).for_each(|lane| row[lane] = merge(row[lane], half, 0));
-            transfer.load(wave, global, dst.plus(word), piece, half, 1)?;
-        } else {
-            transfer.store(wave, global, data.plus(word), piece, half, 1)?;
         }
+        transfer.carry_out(wave, global, Move { register, words: 1, ..what })?;
     }
     Ok(())
 }

@@ -2,84 +2,86 @@
 //! when they load ahead of a branch, but the second can only lose data, so it breaks a rule.
 
 use super::transfer::{AtomicOperands, Space, Transfer};
+use super::window::{Move, Window, try_move};
 use crate::shader::{Broken, Unit, Wave, broken, crossing, lanes_of, step::scalars};
+use crate::shader::{step::rows, wave::Row};
 use bytemuck::Pod;
+use std::sync::atomic::Ordering::Relaxed;
 use triskel_amd::isa::*;
 
 struct Lds<'a> {
-    bytes: &'a mut [u8],
+    window: Window<'a>,
     lax: bool,
 }
 
 impl Space for Lds<'_> {
-    #[inline(always)]
     fn read<T: Pod>(&mut self, address: u64) -> Result<T, Broken> {
-        let start = address as u32 as usize;
-        Ok(match self.bytes.get(start..start + size_of::<T>()) {
-            Some(bytes) => bytemuck::pod_read_unaligned(bytes),
-            None => {
-                let (mut value, rest) = (T::zeroed(), self.bytes.get(start..).unwrap_or_default());
-                bytemuck::bytes_of_mut(&mut value)[..rest.len()].copy_from_slice(rest);
-                value
-            }
-        })
+        let mut value = T::zeroed();
+        for (byte, at) in bytemuck::bytes_of_mut(&mut value).iter_mut().zip(address as u32 as usize..) {
+            *byte = self.window.words.get(at / 4).map_or(0, |word| word.load(Relaxed).to_le_bytes()[at % 4]);
+        }
+        Ok(value)
     }
 
-    #[inline(always)]
     fn write<T: Pod>(&mut self, address: u64, value: T) -> Result<(), Broken> {
-        let (start, size) = (address as u32 as usize, self.bytes.len());
-        match self.bytes.get_mut(start..start + size_of::<T>()) {
-            Some(bytes) => bytes.copy_from_slice(bytemuck::bytes_of(&value)),
-            None if self.lax => {}
-            None => return Err(broken(Rule::LdsRange, format_args!("offset {start} of {size} bytes"))),
+        for (&byte, at) in bytemuck::bytes_of(&value).iter().zip(address as u32 as usize..) {
+            match self.window.words.get(at / 4) {
+                Some(word) => {
+                    let shift = at % 4 * 8;
+                    word.store(word.load(Relaxed) & !(0xff << shift) | u32::from(byte) << shift, Relaxed)
+                }
+                None if self.lax => {}
+                None => return Err(broken(Rule::LdsRange, format_args!("offset {at} of {} bytes", self.window.len))),
+            }
         }
         Ok(())
     }
 }
 
+impl Lds<'_> {
+    fn transfer(&mut self, wave: &mut Wave, addresses: &Row, offset: u32, what: Move) -> Result<(), Broken> {
+        if try_move(wave, self.window, addresses, offset, what) {
+            return Ok(());
+        }
+        Transfer { addresses: &addresses.0.map(u64::from), offset: offset.into(), lanes: wave.exec() }
+            .carry_out(wave, self, what)
+    }
+}
+
 pub fn access(wave: &mut Wave, unit: &mut Unit, instruction: &Instruction) -> Result<(), Broken> {
     let Instruction { op, dst: [dst, _], src, immediate, .. } = *instruction;
-    let lds = &mut Lds { bytes: bytemuck::cast_slice_mut(&mut unit.lds), lax: unit.job.gpu.options.lax };
-    let (isa, m0) = (wave.isa, u64::from(wave.scalar(scalars::M0) & 0xffff));
-    let (addresses, data) = match op {
+    let lds =
+        &mut Lds { window: Window { words: &unit.lds, len: unit.launch.lds_bytes }, lax: unit.job.gpu.options.lax };
+    let (offset, m0) = (immediate as u32, wave.scalar(scalars::M0) & 0xffff);
+    let addresses = match op {
         Op::ds_append | Op::ds_consume => return count_lanes(wave, lds, instruction),
-        Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32 => (std::array::from_fn(|lane| m0 + 4 * lane as u64), 0),
-        _ => (wave.vgpr(src[0]).map(u64::from), 1),
+        Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32 => Row::from_fn(|lane| m0 + 4 * lane as u32),
+        _ => wave.rows[rows::of(src[0])],
     };
-    let transfer = Transfer { addresses: &addresses, offset: immediate as u64, lanes: wave.exec() };
-    let one_of_pair = |index: u32, stride: u8, words: u32| Transfer {
-        offset: u64::from((immediate as u32 >> (8 * index) & 0xff) * u32::from(stride) * 4 * words),
-        ..transfer
-    };
-    match op.access() {
-        Access::None => {
+    match (Move::of(wave, instruction), op.access()) {
+        (Some(what), _) if op == Op::ds_write_addtid_b32 => {
+            lds.transfer(wave, &addresses, offset, Move { register: src[0], words: 1, ..what })
+        }
+        (Some(what @ Move { piece: Piece::Pair(stride), is_load, .. }), _) => {
+            let words = if is_load { what.words / 2 } else { what.words };
+            // Of two stores to one place, the first wins.
+            [1, 0].into_iter().try_for_each(|index: u32| {
+                let register = if is_load { dst.plus(index * words) } else { src[1 + index as usize] };
+                let offset = (offset >> (8 * index) & 0xff) * u32::from(stride) * 4 * words;
+                lds.transfer(wave, &addresses, offset, Move { register, piece: Piece::Words, words, ..what })
+            })
+        }
+        (Some(what), _) => lds.transfer(wave, &addresses, offset, what),
+        (None, Access::Atomic(kind)) => {
+            let data = if kind == Atomic::CompareSwap { src[2] } else { src[1] };
+            let operands =
+                AtomicOperands { kind, is_wide: instruction.src_size(wave.isa, 1) == 2, dst, data, expected: src[1] };
+            Transfer { addresses: &addresses.0.map(u64::from), offset: offset.into(), lanes: wave.exec() }
+                .atomic(wave, lds, operands)
+        }
+        _ => {
             crossing::through_lds(wave, instruction);
             Ok(())
-        }
-        Access::Load(Piece::Pair(stride), half) => {
-            let words = instruction.dst_size(isa, 0) / 2;
-            (0..2).try_for_each(|index| {
-                one_of_pair(index, stride, words).load(wave, lds, dst.plus(index * words), Piece::Words, half, words)
-            })
-        }
-        Access::Store(Piece::Pair(stride), half) => {
-            let words = instruction.src_size(isa, 1);
-            // With equal offsets, only the first value is written.
-            (0..2).rev().try_for_each(|index| {
-                one_of_pair(index, stride, words).store(wave, lds, src[1 + index as usize], Piece::Words, half, words)
-            })
-        }
-        Access::Load(piece, half) => transfer.load(wave, lds, dst, piece, half, instruction.dst_size(isa, 0)),
-        Access::Store(piece, half) => {
-            transfer.store(wave, lds, src[data], piece, half, instruction.src_size(isa, data))
-        }
-        Access::Atomic(kind) => {
-            let data = if kind == Atomic::CompareSwap { src[2] } else { src[1] };
-            transfer.atomic(
-                wave,
-                lds,
-                AtomicOperands { kind, is_wide: instruction.src_size(isa, 1) == 2, dst, data, expected: src[1] },
-            )
         }
     }
 }

@@ -6,6 +6,7 @@ mod lds;
 mod sampling;
 mod texels;
 mod transfer;
+mod window;
 
 pub use images::Textures;
 

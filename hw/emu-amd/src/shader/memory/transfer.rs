@@ -1,5 +1,6 @@
 //! Moving each lane's data between its registers and an address of its own, in any kind of memory.
 
+use super::window::Move;
 use crate::shader::{Broken, Wave, broken, float, lanes_of, step::rows};
 use bytemuck::Pod;
 use std::sync::atomic::Ordering::SeqCst;
@@ -66,16 +67,12 @@ impl Transfer<'_> {
         lanes_of(self.lanes).map(move |lane| (lane, self.addresses[lane].wrapping_add(self.offset)))
     }
 
-    /// `words` counts the registers from `dst` on.
-    pub fn load(
-        self,
-        wave: &mut Wave,
-        space: &mut impl Space,
-        dst: Operand,
-        piece: Piece,
-        half: Half,
-        words: u32,
-    ) -> Result<(), Broken> {
+    pub fn carry_out(self, wave: &mut Wave, space: &mut impl Space, what: Move) -> Result<(), Broken> {
+        if what.is_load { self.load(wave, space, what) } else { self.store(wave, space, what) }
+    }
+
+    fn load(self, wave: &mut Wave, space: &mut impl Space, what: Move) -> Result<(), Broken> {
+        let Move { register: dst, piece, half, words, .. } = what;
         match (piece, words) {
             (Piece::U8, _) => self.load_part(wave, space, dst, half, |value: u8| value.into()),
             (Piece::I8, _) => self.load_part(wave, space, dst, half, |value: i8| value as u32),
@@ -115,15 +112,8 @@ impl Transfer<'_> {
         Ok(())
     }
 
-    pub fn store(
-        self,
-        wave: &Wave,
-        space: &mut impl Space,
-        data: Operand,
-        piece: Piece,
-        half: Half,
-        words: u32,
-    ) -> Result<(), Broken> {
+    fn store(self, wave: &Wave, space: &mut impl Space, what: Move) -> Result<(), Broken> {
+        let Move { register: data, piece, half, words, .. } = what;
         let part = |lane: usize| wave.vgpr(data)[lane] >> if half == Half::High { 16 } else { 0 };
         match (piece, words) {
             (Piece::U8, _) => self.each().try_for_each(|(lane, address)| space.write(address, part(lane) as u8)),

@@ -81,7 +81,7 @@ impl Translator<'_> {
             _ if op.format() == Format::Sopk => self.scalar_with_constant(),
             _ if op.format() == Format::Sopp => Action::Control,
             _ if op.is_salu() => {
-                let exec = op.has(Traits::WRITES_EXEC).then_some(Uniform { scalar: scalars::EXEC, constant: 0 });
+                let exec = op.has(Traits::WRITES_EXEC).then_some(Uniform::register(scalars::EXEC, true));
                 let sources = [self.uniform(0), exec.unwrap_or_else(|| self.uniform(1))];
                 self.scalar(op, sources)
             }
@@ -116,7 +116,8 @@ impl Translator<'_> {
         let Instruction { op, src, literal, modifiers, .. } = *self.instruction;
         let half_in_mix = op.is_mix() && modifiers.op_sel_hi >> index & 1 != 0;
         let ty = if half_in_mix { Type::F16 } else { op.sources().get(index).copied().unwrap_or(Type::I32) };
-        let register = |scalar: u8| Uniform { scalar, constant: 0 };
+        let is_pair = ty.size(self.isa) == 2;
+        let register = |scalar: u8| Uniform::register(scalar, is_pair);
         match src[index] {
             Operand::NULL | Operand::NONE => constant(0),
             Operand::SCC => register(scalars::SCC),
@@ -138,7 +139,7 @@ impl Translator<'_> {
                 op,
                 dst,
                 is_wide,
-                src: [Uniform { scalar, constant: 0 }, constant(second)],
+                src: [Uniform::register(scalar, true), constant(second)],
             })
         };
         push(if self.isa.mask_size() == 2 { Op::s_ff1_i32_b64 } else { Op::s_ff1_i32_b32 }, false, mask, 0);
@@ -158,5 +159,5 @@ impl Translator<'_> {
 }
 
 fn constant(constant: u64) -> Uniform {
-    Uniform { scalar: scalars::ZERO, constant }
+    Uniform { constant, ..Uniform::register(scalars::ZERO, false) }
 }

@@ -68,7 +68,7 @@ impl Translator<'_> {
         let [low, high] = if operand.is_vgpr() {
             [Source::row(row_of(operand)), Source::row(row_of(operand) + 1)]
         } else {
-            let Uniform { scalar, constant } = self.uniform(index);
+            let Uniform { scalar, constant, .. } = self.uniform(index);
             [0, 1].map(|word| Source { row: None, scalar: scalar + word, constant: (constant >> (32 * word)) as u32 })
         };
         [low, if self.instruction.src_size(self.isa, index) == 2 { high } else { Source::ZERO }]

@@ -177,7 +177,7 @@ impl Translator<'_> {
             op: s_mov_b64,
             dst,
             is_wide: true,
-            src: [Uniform { scalar: from, constant: 0 }; 2],
+            src: [Uniform::register(from, true); 2],
         });
     }
 
