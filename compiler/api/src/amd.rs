@@ -35,7 +35,11 @@ pub enum Input {
     PushConstants,
     ConstantData,
     /// One part of each of `count` consecutive descriptors.
-    Descriptors { first: Slot, count: u32, part: Part },
+    Descriptors {
+        first: Slot,
+        count: u32,
+        part: Part,
+    },
 }
 
 /// What code reads of a descriptor.

@@ -19,10 +19,10 @@ fn a_job_reaches_what_was_mapped_when_it_started() {
     assert_eq!(space.map(0x10_1000, buffer.clone(), 0..0x1000), Err(Errno::INVALID));
     assert_eq!(space.map(0, buffer, 0..0x3000), Err(Errno::INVALID));
 
-    let memory = space.memory();
+    let memory = space.memory(|_| true);
     space.unmap(1 << 40).unwrap();
     memory.write(0x10_1ffc, 7u32).unwrap();
     assert_eq!(memory.read((1 << 40) + 0xffc), Ok(7u32));
     assert!(memory.read::<u64>((1 << 40) + 0xffc).is_err() && memory.read::<u8>(u64::MAX).is_err());
-    assert!(space.memory().read::<u8>(1 << 40).is_err());
+    assert!(space.memory(|_| true).read::<u8>(1 << 40).is_err());
 }
