@@ -120,8 +120,9 @@ impl Flow {
             if waits.last().is_some_and(|wait| wait.target == block) {
                 waits.pop();
             }
+            // Lanes that left in earlier iterations were parked before this one began.
             for &target in &parked_exits[block] {
-                park(&mut waits, Wait { target, source: block });
+                park(&mut waits, Wait { target, source: Block::new(block.index() - 1) });
             }
             if self.blocks[block].gathers {
                 self.blocks[block].same_lanes_as = self.lane_source(block, &waits);
