@@ -1,7 +1,7 @@
 //! The `panfrost` kernel driver's ioctls, and safe calls for them.
 
 use std::io;
-use triskel_drm::{Client, Mapping, uapi::address_of};
+use triskel_drm::{Client, uapi::address_of};
 
 pub const DRIVER_NAME: &str = "panfrost";
 
@@ -83,29 +83,13 @@ pub fn core_range(client: &Client) -> io::Result<u32> {
     Ok(u64::BITS - param(client, Param::ShaderPresent)?.leading_zeros())
 }
 
-/// A zeroed buffer with a GPU address and a mapping, freed on drop. Every job of the file can reach it.
-pub struct Buffer {
-    client: Client,
-    pub handle: u32,
-    pub address: u64,
-    pub mapping: Mapping,
-}
+pub type Buffer = triskel_drm::Buffer<u64>;
 
-impl Buffer {
-    /// `flags` is zero or [`BUFFER_NO_EXECUTE`].
-    pub fn new(client: &Client, size: u32, flags: u32) -> io::Result<Buffer> {
-        let CreateBo { handle, address, .. } = client.call(CreateBo { size, flags, ..Default::default() })?;
-        let offset = client.call(MmapBo { handle, ..Default::default() });
-        let mapping = offset.and_then(|MmapBo { offset, .. }| client.map(offset, size as usize));
-        let mapping = mapping.inspect_err(|_| drop(client.close_buffer(handle)))?;
-        Ok(Buffer { client: client.clone(), handle, address, mapping })
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        let _ = self.client.close_buffer(self.handle);
-    }
+/// `flags` is zero or [`BUFFER_NO_EXECUTE`].
+pub fn create_buffer(client: &Client, size: u32, flags: u32) -> io::Result<Buffer> {
+    let CreateBo { handle, address, .. } = client.call(CreateBo { size, flags, ..Default::default() })?;
+    let offset = client.call(MmapBo { handle, ..Default::default() }).map(|mapped| mapped.offset);
+    Buffer::adopt(client, handle, address, size, offset)
 }
 
 /// A chain of jobs. Its fence signals even if one hangs or faults: only the last job's

@@ -3,12 +3,14 @@
 //! A [`Client`] talks to a [`Kernel`], which is either a node under `/dev/dri` or the emulator in this process, and
 //! cannot tell which. Each family's own ioctls are declared beside its hardware tables, with [`ioctls!`].
 
+mod buffer;
 mod client;
 mod mapping;
 mod node;
 mod syncobj;
 pub mod uapi;
 
+pub use buffer::Buffer;
 pub use client::{Client, DriverVersion};
 pub use mapping::Mapping;
 pub use node::render_nodes;

@@ -3,7 +3,7 @@
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::{env, fs, path::Path, process::Command, time::Duration};
 use triskel_drm::Client;
-use triskel_v3d::uapi::{self, Buffer, Submission};
+use triskel_v3d::uapi::{self, Submission, create_buffer};
 use triskel_v3d::{Version, dispatch::Dispatch, qpu};
 
 /// Runs `body` under the shim with `TRISKEL_DEVICE` set, and gives what that process wrote to standard error.
@@ -55,7 +55,7 @@ fn a_job_runs_through_the_node_and_closing_it_frees_the_device() {
         let before = descriptors();
         let client = Client::open(Path::new("/dev/dri/renderD128")).unwrap();
         assert_eq!(uapi::version(&client).unwrap(), Some(Version::V71));
-        let (buffer, done) = (Buffer::new(&client, 4096).unwrap(), client.create_syncobj(false).unwrap());
+        let (buffer, done) = (create_buffer(&client, 4096).unwrap(), client.create_syncobj(false).unwrap());
         let program = "mov tmud, 7\nnop ; nop ; ldunifrf.tmua\ntmuwt -\nnop ; nop ; thrsw\nnop\nnop";
         buffer.mapping.write(0, &qpu::assemble(Version::V71, program).unwrap());
         buffer.mapping.write(512, &[buffer.address + 1024]);

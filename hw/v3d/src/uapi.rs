@@ -2,7 +2,7 @@
 
 use crate::Version;
 use std::io;
-use triskel_drm::{Client, Ioctl, Mapping, uapi::address_of};
+use triskel_drm::{Client, Ioctl, uapi::address_of};
 
 pub const DRIVER_NAME: &str = "v3d";
 
@@ -123,28 +123,12 @@ pub fn is_lost(client: &Client) -> bool {
     param(client, Param::ContextResetCounter).is_ok_and(|resets| resets != 0)
 }
 
-/// A zeroed buffer with a GPU address and a mapping, freed on drop.
-pub struct Buffer {
-    client: Client,
-    pub handle: u32,
-    pub address: u32,
-    pub mapping: Mapping,
-}
+pub type Buffer = triskel_drm::Buffer<u32>;
 
-impl Buffer {
-    pub fn new(client: &Client, size: u32) -> io::Result<Buffer> {
-        let CreateBo { handle, address, .. } = client.call(CreateBo { size, ..Default::default() })?;
-        let offset = client.call(MmapBo { handle, ..Default::default() });
-        let mapping = offset.and_then(|MmapBo { offset, .. }| client.map(offset, size as usize));
-        let mapping = mapping.inspect_err(|_| drop(client.close_buffer(handle)))?;
-        Ok(Buffer { client: client.clone(), handle, address, mapping })
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        let _ = self.client.close_buffer(self.handle);
-    }
+pub fn create_buffer(client: &Client, size: u32) -> io::Result<Buffer> {
+    let CreateBo { handle, address, .. } = client.call(CreateBo { size, ..Default::default() })?;
+    let offset = client.call(MmapBo { handle, ..Default::default() }).map(|mapped| mapped.offset);
+    Buffer::adopt(client, handle, address, size, offset)
 }
 
 /// What every job comes with: the handles of its buffers, and of the binary syncobjs around it.

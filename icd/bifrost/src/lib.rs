@@ -14,7 +14,7 @@ use std::sync::Arc;
 use triskel_bifrost::formats::PixelFormat;
 use triskel_bifrost::uapi;
 use triskel_compiler_bifrost::LANES;
-use triskel_drm::{Client, Mapping};
+use triskel_drm::Client;
 use triskel_family::{
     Block, Capabilities, Family, Format, ImageLayout, ImageShape, Kernel, Sampling, Stream, Usage, View,
 };
@@ -92,31 +92,16 @@ struct Connection {
 impl Kernel for Connection {
     fn allocate(&self, size: u64, usage: Usage) -> io::Result<Arc<dyn Block>> {
         let flags = if usage == Usage::Code { 0 } else { uapi::BUFFER_NO_EXECUTE };
-        let buffer = uapi::Buffer::new(&self.client, size.try_into().map_err(|_| io::ErrorKind::OutOfMemory)?, flags)?;
+        let buffer =
+            uapi::create_buffer(&self.client, size.try_into().map_err(|_| io::ErrorKind::OutOfMemory)?, flags)?;
         // Compiled code takes the high word of every address to be zero.
         if buffer.address + size > 1 << 32 {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
-        Ok(Arc::new(Buffer(buffer)))
+        Ok(Arc::new(buffer))
     }
 
     fn stream(self: Arc<Self>) -> io::Result<Box<dyn Stream>> {
         Ok(Box::new(stream::Chains::new(self)?))
-    }
-}
-
-struct Buffer(uapi::Buffer);
-
-impl Block for Buffer {
-    fn address(&self) -> u64 {
-        self.0.address
-    }
-
-    fn handle(&self) -> u32 {
-        self.0.handle
-    }
-
-    fn mapping(&self) -> &Mapping {
-        &self.0.mapping
     }
 }

@@ -16,6 +16,20 @@ pub trait Block: Send + Sync {
     fn mapping(&self) -> &Mapping;
 }
 
+impl<A: Copy + Into<u64> + Send + Sync> Block for triskel_drm::Buffer<A> {
+    fn address(&self) -> u64 {
+        self.address.into()
+    }
+
+    fn handle(&self) -> u32 {
+        self.handle
+    }
+
+    fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
     /// The application's memory, or the shaders' own.

@@ -9,7 +9,7 @@ mod uniforms;
 use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
 use std::io;
 use std::sync::Arc;
-use triskel_drm::{Client, Mapping};
+use triskel_drm::Client;
 use triskel_family::{
     Block, Capabilities, Family, Format, ImageLayout, ImageShape, Kernel, Sampling, Stream, Usage, View,
 };
@@ -93,26 +93,10 @@ struct Connection {
 impl Kernel for Connection {
     fn allocate(&self, size: u64, _: Usage) -> io::Result<Arc<dyn Block>> {
         let size = u32::try_from(size).map_err(|_| io::ErrorKind::OutOfMemory)?;
-        Ok(Arc::new(Buffer(uapi::Buffer::new(&self.client, size)?)))
+        Ok(Arc::new(uapi::create_buffer(&self.client, size)?))
     }
 
     fn stream(self: Arc<Self>) -> io::Result<Box<dyn Stream>> {
         Ok(Box::new(stream::Jobs::new(self)?))
-    }
-}
-
-struct Buffer(uapi::Buffer);
-
-impl Block for Buffer {
-    fn address(&self) -> u64 {
-        self.0.address.into()
-    }
-
-    fn handle(&self) -> u32 {
-        self.0.handle
-    }
-
-    fn mapping(&self) -> &Mapping {
-        &self.0.mapping
     }
 }

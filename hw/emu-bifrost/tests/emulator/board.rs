@@ -3,7 +3,7 @@
 use std::{cell::Cell, io, sync::Arc, time::Duration};
 use triskel_bifrost::isa::Program;
 use triskel_bifrost::jobs::*;
-use triskel_bifrost::uapi::{Buffer, Submission};
+use triskel_bifrost::uapi::{Buffer, Submission, create_buffer};
 use triskel_drm::{Client, Syncobj};
 use triskel_emu::{File, Options};
 use triskel_emu_bifrost::Panfrost;
@@ -59,7 +59,7 @@ impl Board {
         let file = Arc::new(File::new(Device::MaliG52, Box::new(Panfrost::default()), options));
         let client = Client::new(file.clone());
         let [data, heap, storage] =
-            [Board::DATA_BYTES, 1 << 20, 1 << 17].map(|size| Buffer::new(&client, size, 0).unwrap());
+            [Board::DATA_BYTES, 1 << 20, 1 << 17].map(|size| create_buffer(&client, size, 0).unwrap());
         Board { file, client, data, heap, used: Cell::new(0), storage }
     }
 

@@ -28,7 +28,7 @@ fn it_says_what_it_is() {
 #[test]
 fn code_never_crosses_its_window() {
     let client = Board::new().client;
-    let buffers = Vec::from_iter((0..8).map(|_| Buffer::new(&client, 5 << 20, 0).unwrap()));
+    let buffers = Vec::from_iter((0..8).map(|_| create_buffer(&client, 5 << 20, 0).unwrap()));
     assert!(buffers.iter().all(|buffer| buffer.address % CODE_WINDOW + (5 << 20) <= CODE_WINDOW));
 }
 

@@ -3,7 +3,7 @@
 use std::{io, sync::Arc, time::Duration};
 use triskel_drm::{Client, Syncobj};
 use triskel_emulator::{File, Options};
-use triskel_v3d::uapi::{Buffer, Submission};
+use triskel_v3d::uapi::{Buffer, Submission, create_buffer};
 use triskel_v3d::{Version, dispatch::Dispatch, qpu};
 
 pub const FOREVER: Duration = Duration::MAX;
@@ -33,7 +33,7 @@ impl Board {
     pub fn with(version: Version, options: Options) -> Board {
         let file = Arc::new(triskel_emulator::open_file(version.device(), options));
         let client = Client::new(file.clone());
-        let [code, uniforms, data] = [4096, 4096, Board::DATA_BYTES].map(|size| Buffer::new(&client, size).unwrap());
+        let [code, uniforms, data] = [4096, 4096, Board::DATA_BYTES].map(|size| create_buffer(&client, size).unwrap());
         Board { version, file, client, code, uniforms, data }
     }
 

@@ -71,7 +71,7 @@ fn unifa_prefetches_a_word() {
 #[test]
 fn a_buffer_that_the_job_does_not_list_is_out_of_reach() {
     let board = Board::new(Version::V42);
-    let unlisted = triskel_v3d::uapi::Buffer::new(&board.client, 4096).unwrap();
+    let unlisted = triskel_v3d::uapi::create_buffer(&board.client, 4096).unwrap();
     let message = board.run(LOAD, &[unlisted.address], one_thread()).unwrap_err();
     assert!(message.ends_with(&format!("4 bytes at {:#x} are not within a buffer of this job", unlisted.address)));
 }
