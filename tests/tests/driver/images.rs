@@ -130,3 +130,64 @@ fn robust_access_outside_an_image_reads_zero_and_writes_nothing() {
         assert_eq!(scope.read::<u32>(texels), [7; 120], "{gpu}");
     }
 }
+
+#[test]
+fn each_kind_of_lookup_finds_its_texel() {
+    let spirv = glsl(
+        "layout(binding = 0) uniform sampler2DArray layers;
+        layout(binding = 1) uniform samplerCube cube;
+        layout(binding = 2) uniform sampler2DArrayShadow shadow;
+        layout(binding = 3) buffer B { vec4 gathered, faces, others; float one, lit, dark; };
+        void main() {
+            gathered = 2048 * textureGather(layers, vec3(0.5, 0.5, one));
+            faces.x = 2048 * textureLod(cube, one * vec3(1, 0.3, -0.8), 0).x;
+            faces.y = 2048 * textureLod(cube, one * vec3(0.3, -1, 0.8), 0).x;
+            faces.z = 2048 * textureLod(cube, one * vec3(0.6, -0.6, -2), 0).x;
+            faces.w = 2048 * textureLod(cube, vec3(0.6, -0.6, -2), one).x;
+            others.x = 2048 * textureLodOffset(layers, vec3(0.125, 0.125, 1.75), 0, ivec2(2, 1)).x;
+            others.y = 2048 * textureGrad(layers, vec3(0.75, 0.25, 0), vec2(one / 2, 0), vec2(0, 0.5)).x;
+            others.z = 2048 * texelFetchOffset(layers, ivec3(1, 1, 4), int(one), ivec2(-1, 0)).x;
+            others.w = 2048 * textureLod(layers, vec3(0.75, 0.25, 0), -one).x;
+            lit = textureGrad(shadow, vec4(0.125, 0.375, 0, 5.0 / 2048), vec2(0), vec2(0));
+            dark = textureGrad(shadow, vec4(0.125, 0.375, 0, 15.0 / 2048), vec2(0), vec2(0));
+        }",
+    );
+    // A texel's digits are its level, layer, y and x.
+    let level = |level: u32| {
+        let side = 4 >> level;
+        (0..6 * side * side).map(move |at| 1000 * level + at / side / side * 100 + at / side % side * 10 + at % side)
+    };
+    let texels: Vec<f32> = level(0).chain(level(1)).map(|digits| digits as f32 / 2048.0).collect();
+    for gpu in gpus() {
+        let (scope, format, depth) = (gpu.scope(), vk::Format::D32_SFLOAT, vk::ImageAspectFlags::DEPTH);
+        let info = image_info(vk::ImageType::TYPE_2D, format, [4, 4, 1]).mip_levels(2).array_layers(6);
+        let image = scope.image(&info.flags(vk::ImageCreateFlags::CUBE_COMPATIBLE).usage(info.usage | Usage::SAMPLED));
+        let sampled = |ty: vk::ImageViewType, compares: bool| {
+            let sampler =
+                vk::SamplerCreateInfo::default().max_lod(1.0).compare_enable(compares).compare_op(vk::CompareOp::LESS);
+            let sampler = scope.create(Device::create_sampler, Device::destroy_sampler, &sampler);
+            let info = vk::ImageViewCreateInfo::default().image(image).format(format).view_type(ty);
+            let view = view(&scope, info.subresource_range(WHOLE_IMAGE.aspect_mask(depth)));
+            Resource::Image(Type::COMBINED_IMAGE_SAMPLER, view.sampler(sampler))
+        };
+        let (source, result) = (scope.buffer(&texels), scope.buffer(&[1f32; 15]));
+        let (array, cube) = (vk::ImageViewType::TYPE_2D_ARRAY, vk::ImageViewType::CUBE);
+        let bindings =
+            scope.bindings(&[sampled(array, false), sampled(cube, false), sampled(array, true), result.storage()]);
+        let pipeline = scope.pipeline(bindings, PipelineInfo { spirv: &spirv, ..Default::default() }).unwrap();
+        let regions = [0, 1].map(|level| vk::BufferImageCopy {
+            buffer_offset: u64::from(level) * 6 * 16 * 4,
+            image_subresource: layers(level, 0, 6).aspect_mask(depth),
+            image_extent: vk::Extent3D { width: 4 >> level, height: 4 >> level, depth: 1 },
+            ..Default::default()
+        });
+        scope.run(|commands| unsafe {
+            gpu.cmd_copy_buffer_to_image(commands, source.whole().buffer, image, ImageLayout::GENERAL, &regions);
+            scope.barrier(commands);
+            scope.bind(commands, &pipeline, bindings, &[]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        });
+        let expected = [121u16, 122, 112, 111, 13, 302, 521, 1510, 212, 1001, 1410, 13, 1, 1, 0];
+        assert_eq!(scope.read::<f32>(result), expected.map(f32::from), "{gpu}");
+    }
+}

@@ -66,7 +66,7 @@ impl Lowerer<'_> {
             _ => (Op::LoadImage.with(Components(count) | format(access)), self.attribute_sources(b, access, operands)),
         };
         let template = Template { memory: touched(effect, Space::Storage), ..Template::new(operation, count) };
-        let loaded = self.emit(b, template, effect, &sources);
+        let loaded = self.emit(b, template, pinned(b, effect, &sources[2..]), &sources);
         let mut components = results(b, loaded, count);
         components.resize(4, b.constant(0));
         components
@@ -77,7 +77,8 @@ impl Lowerer<'_> {
         let operation =
             if access.dim == Dim::Buffer { Op::AttributeAddress.into() } else { Op::ImageAddress.with(format(access)) };
         let sources = self.attribute_sources(b, access, operands);
-        let place = self.emit(b, Template::new(operation, 3), Effect::ReadsConstant, &sources);
+        let place =
+            self.emit(b, Template::new(operation, 3), pinned(b, Effect::ReadsConstant, &sources[2..]), &sources);
         results(b, place, 3)
     }
 
@@ -138,7 +139,12 @@ impl Lowerer<'_> {
                 Op::Texture.into()
             }
         };
-        let texel = self.emit(b, Template { staged, ..Template::new(instruction, 4) }, Effect::ReadsConstant, &args);
+        let texel = self.emit(
+            b,
+            Template { staged, ..Template::new(instruction, 4) },
+            pinned(b, Effect::ReadsConstant, &[texture, sampler]),
+            &args,
+        );
         let words = results(b, texel, 4);
         match access.action {
             ImageAction::Gather(_) => GATHER_ORDER.iter().map(|&word| words[word]).collect(),
@@ -197,6 +203,12 @@ impl Lowerer<'_> {
         let mask = b.constant(BELOW_FACE);
         [self.pure(b, Op::Mux.with(isa::Test::Bitwise), &[s, face, mask]), t]
     }
+}
+
+/// A dynamic index must be the same in all active lanes. That may stop being so if the lookup leaves its block.
+fn pinned(b: &Builder, effect: Effect, indices: &[Value]) -> Effect {
+    let dynamic = indices.iter().any(|&index| b.shader().constant(index).is_none());
+    if dynamic && effect == Effect::ReadsConstant { Effect::Convergent } else { effect }
 }
 
 /// All of a lookup's descriptor word but its offsets and indices.
