@@ -48,7 +48,7 @@ impl Lowerer<'_> {
     }
 
     /// For x = m * 2^e, the table gives log2(m) / (m - 1).
-    fn log2(&mut self, b: &mut Builder, x: Value) -> Value {
+    pub fn log2(&mut self, b: &mut Builder, x: Value) -> Value {
         let minus_one = b.float(-1.0);
         let exponent = self.pure(b, Op::Exponent.with(Flag::Log), &[x]);
         let whole = b.stof(exponent);

@@ -174,7 +174,9 @@ impl Lowerer<'_> {
             Lod::Explicit => operands.lod[0],
             Lod::Gradients => {
                 let size = self.size(b, ImageAccess { flags: ImageFlags::empty(), ..access }, operands.image, None);
-                expand::gradient_lod(b, access.dim, operands.coordinates, operands.lod, &size)
+                let footprint = expand::squared_footprint(b, access.dim, operands.coordinates, operands.lod, &size);
+                let twice = self.log2(b, footprint);
+                b.fmul(twice, 0.5f32)
             }
         };
         let share = match b.shader().constant(level) {

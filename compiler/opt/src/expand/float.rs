@@ -26,6 +26,19 @@ fn scale(b: &mut Builder, x: Value, exponent: Value) -> Value {
 
 /// The level of detail that gradients select in an image whose first level has this size.
 pub fn gradient_lod(b: &mut Builder, dim: Dim, coordinates: &[Value], gradients: &[Value], size: &[Value]) -> Value {
+    let longest = squared_footprint(b, dim, coordinates, gradients, size);
+    let twice = b.flog2(longest);
+    b.fmul(twice, 0.5f32)
+}
+
+/// The square of the longer gradient's length in texels, for a target that must expand the logarithm too.
+pub fn squared_footprint(
+    b: &mut Builder,
+    dim: Dim,
+    coordinates: &[Value],
+    gradients: &[Value],
+    size: &[Value],
+) -> Value {
     let axes = dim.coordinates();
     let [along_x, along_y] = [&gradients[..axes], &gradients[axes..]].map(|gradient| {
         (0..axes).fold(b.float(-0.0), |sum, axis| {
@@ -39,9 +52,7 @@ pub fn gradient_lod(b: &mut Builder, dim: Dim, coordinates: &[Value], gradients:
             b.fadd(sum, square)
         })
     });
-    let longest = b.fmax(along_x, along_y);
-    let twice = b.flog2(longest);
-    b.fmul(twice, 0.5f32)
+    b.fmax(along_x, along_y)
 }
 
 /// The derivative of `direction[axis] / (2 * major)`, a cube face's coordinate. It is zero for the major axis.

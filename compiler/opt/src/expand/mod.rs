@@ -4,7 +4,7 @@ mod float;
 mod integer;
 mod subgroup;
 
-pub use float::gradient_lod;
+pub use float::{gradient_lod, squared_footprint};
 pub(crate) use integer::{magnitude, with_sign};
 pub use subgroup::scan;
 
