@@ -1,12 +1,11 @@
 //! How fast the emulated V3D runs a few kinds of program: `cargo bench -p triskel-emulator [NAME]`.
-//!
-//! Times are processor time, summed over the cores, so that other load on the machine matters less.
 
 #[path = "../tests/emulator/board.rs"]
 mod board;
+mod clock;
 
 use board::{Board, LOAD, one_thread};
-use std::time::Duration;
+use clock::processor_time;
 use triskel_v3d::tiling::{MipChain, Shape};
 use triskel_v3d::tmu::{Config0, Config1, SamplerState, TextureState};
 use triskel_v3d::{Version, dispatch::Dispatch, formats::TextureFormat};
@@ -14,13 +13,6 @@ use triskel_v3d::{Version, dispatch::Dispatch, formats::TextureFormat};
 /// What each thread starts with: its lane in rf7, and that as a float from 0 to 1 in rf8.
 const PROLOGUE: &str = "eidx rf7\nutof rf8, rf7\nshl rf9, rf7, 2\nnop ; fmul rf8, rf8, 0x3d800000";
 const THREADS: u32 = 1 << 16;
-
-fn processor_time() -> Duration {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `now` is a valid place for the result.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut now) };
-    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
-}
 
 /// Puts a 256x256 RGBA8 texture and a bilinear sampler in the board's data, and gives a lookup's two words.
 fn texture(board: &Board) -> [u32; 2] {

@@ -14,11 +14,13 @@ const NEG: u128 = 0x40;
 const NOT: u128 = 0x80;
 
 /// Takes a float source's magnitude.
+#[inline(always)]
 pub const fn abs(source: usize) -> Modifiers {
     Modifiers(ABS << (8 * source))
 }
 
 /// Negates a float source, after `abs`.
+#[inline(always)]
 pub const fn neg(source: usize) -> Modifiers {
     Modifiers(NEG << (8 * source))
 }
@@ -31,20 +33,24 @@ pub const fn not(source: usize) -> Modifiers {
 impl Modifiers {
     pub const NONE: Modifiers = Modifiers(0);
 
+    #[inline(always)]
     pub(super) const fn bits(self) -> u128 {
         self.0
     }
 
+    #[inline(always)]
     pub fn get<A: Attribute>(self) -> A {
         A::from_code(A::PLACE.get(self))
     }
 
     /// Replaces one attribute's value.
+    #[inline(always)]
     pub fn with<A: Attribute>(self, value: A) -> Modifiers {
         Modifiers(self.0 & !A::PLACE.mask()) | value
     }
 
     /// Whether a [`Flag`], or a source's `abs`, `neg` or `not`, is set.
+    #[inline(always)]
     pub fn has(self, flag: impl Into<Modifiers>) -> bool {
         self.0 & flag.into().0 != 0
     }
@@ -53,6 +59,7 @@ impl Modifiers {
         Modifiers(self.0 & !flags.into().0)
     }
 
+    #[inline(always)]
     pub fn lanes(self, source: usize) -> Lanes {
         Lanes::from_repr((self.0 >> (8 * source)) as u8 & 0x1f).unwrap_or_default()
     }
@@ -108,6 +115,7 @@ const SOURCE_FLAGS: [(u128, &str); 3] = [(ABS, "abs"), (NEG, "neg"), (NOT, "not"
 impl<T: Into<Modifiers>> BitOr<T> for Modifiers {
     type Output = Modifiers;
 
+    #[inline(always)]
     fn bitor(self, other: T) -> Modifiers {
         Modifiers(self.0 | other.into().0)
     }
@@ -139,6 +147,7 @@ impl Lanes {
         Modifiers(self.bits() << (8 * source))
     }
 
+    #[inline(always)]
     pub(super) const fn bits(self) -> u128 {
         self as u128
     }
@@ -189,10 +198,12 @@ pub struct Place {
 }
 
 impl Place {
+    #[inline(always)]
     fn mask(self) -> u128 {
         ((1 << self.width) - 1) << self.shift
     }
 
+    #[inline(always)]
     fn get(self, modifiers: Modifiers) -> u8 {
         ((modifiers.0 & self.mask()) >> self.shift) as u8
     }
@@ -212,6 +223,7 @@ enum Names {
 macro_rules! joins {
     ($name:ident) => {
         impl From<$name> for Modifiers {
+            #[inline(always)]
             fn from(value: $name) -> Modifiers {
                 Modifiers(value.bits())
             }
@@ -220,6 +232,7 @@ macro_rules! joins {
         impl<T: Into<Modifiers>> BitOr<T> for $name {
             type Output = Modifiers;
 
+            #[inline(always)]
             fn bitor(self, other: T) -> Modifiers {
                 Modifiers::from(self) | other
             }
@@ -241,6 +254,7 @@ macro_rules! attributes {
             pub enum $name { #[default] $($variants)* }
 
             impl $name {
+                #[inline(always)]
                 pub(super) const fn bits(self) -> u128 {
                     (self as u128) << $shift
                 }
@@ -249,6 +263,7 @@ macro_rules! attributes {
             impl Attribute for $name {
                 const PLACE: Place = Place { shift: $shift, width: $width };
 
+                #[inline(always)]
                 fn from_code(code: u8) -> $name {
                     $name::from_repr(code).unwrap_or_default()
                 }
@@ -262,6 +277,7 @@ macro_rules! attributes {
             pub struct $number(pub u8);
 
             impl $number {
+                #[inline(always)]
                 pub(super) const fn bits(self) -> u128 {
                     (self.0 as u128) << $number_shift
                 }
@@ -270,6 +286,7 @@ macro_rules! attributes {
             impl Attribute for $number {
                 const PLACE: Place = Place { shift: $number_shift, width: $number_width };
 
+                #[inline(always)]
                 fn from_code(code: u8) -> $number {
                     $number(code)
                 }
@@ -359,6 +376,7 @@ pub enum Flag {
 }
 
 impl Flag {
+    #[inline(always)]
     pub(super) const fn bits(self) -> u128 {
         1 << (FLAGS + self as u32)
     }

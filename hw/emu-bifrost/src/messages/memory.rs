@@ -4,7 +4,7 @@ use super::order::{Access, Effect};
 use super::{Request, by_value, tables};
 use crate::shader::{self, Lanes, Row, WIDTH, lanes_in};
 use crate::{broken, wild};
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use triskel_bifrost::descriptors::{UNIFORM_ENTRY_BYTES, UniformBuffer};
 use triskel_bifrost::isa::{Atomic, Bytes, Extend, Op, Rule, Segment};
 use triskel_emu::{Fault, Span, Unmapped, vectorised};
@@ -105,13 +105,12 @@ impl<'job> Request<'_, 'job> {
     }
 }
 
-/// The first address, if every lane's is `stride` after its neighbour's.
+/// The first address, if each lane's is a word after its neighbour's.
 #[inline(always)]
-fn strided(addresses: &Lanes, lanes: u64, stride: u32) -> Option<u64> {
-    let first = lanes.trailing_zeros();
-    let base = addresses.0[first as usize % WIDTH].wrapping_sub(first * stride);
-    let strays = Lanes::from_fn(|lane| addresses.0[lane] ^ base.wrapping_add(lane as u32 * stride)).wide_bits();
-    (strays & lanes == 0).then_some(base.into())
+fn consecutive(addresses: &Lanes) -> Option<u64> {
+    let first = addresses.0[0];
+    let strays = Lanes::from_fn(|lane| addresses.0[lane] ^ first.wrapping_add(4 * lane as u32));
+    (strays.wide_bits() == 0).then_some(first.into())
 }
 
 vectorised! {
@@ -146,30 +145,23 @@ fn clear(request: &mut Request, bytes: u32, extend: Extend) {
 
 #[inline(always)]
 fn load_words(request: &mut Request, span: Span, addresses: &Lanes, lanes: u64) -> Result<(), Fault> {
-    let (count, mask) = (usize::from(request.send.staging.writes), Lanes::from_bits(lanes));
-    if let Some(address) = strided(addresses, lanes, 0) {
-        for word in 0..count {
-            let row = request.staging(word);
-            *row = mask.select(Lanes::splat(span.read(address + 4 * word as u64)?), *row);
-        }
-        return Ok(());
-    }
-    if count == 1
-        && let Some(address) = strided(addresses, lanes, 4)
-        && let Ok(values) = span.read(address)
-    {
-        let row = request.staging(0);
-        *row = mask.select(triskel_emu::Lanes(values), *row);
-        return Ok(());
-    }
-    let (start, words) = span.words();
-    let indices = addresses.zip(mask, |address, mask| (address.wrapping_sub(start as u32) / 4) & mask);
-    for word in 0..count {
-        let (row, words) = (request.staging(word), &words[word..]);
-        if lanes.count_ones() > WIDTH as u32 / 2 {
-            *row = mask.select(indices.map(|index| words[index as usize].load(Relaxed)), *row);
+    let (mask, first) = (Lanes::from_bits(lanes), addresses.0[lanes.trailing_zeros() as usize % WIDTH]);
+    // Idle lanes read what the first one does.
+    let addresses = mask.select(*addresses, Lanes::splat(first));
+    let is_uniform = addresses.map(|address| address ^ first).wide_bits() == 0;
+    for word in 0..request.send.staging.writes {
+        let (row, offset) = (request.staging(word.into()), 4 * u32::from(word));
+        let to_span = offset.wrapping_sub(span.addresses().start as u32);
+        if is_uniform {
+            *row = mask.select(Lanes::splat(span.read(u64::from(first + offset))?), *row);
+        } else if lanes.count_ones() > WIDTH as u32 / 4
+            && let Some(values) = span.gather(&addresses.map(|address| address.wrapping_add(to_span)).0)
+        {
+            *row = mask.select(triskel_emu::Lanes(values), *row);
         } else {
-            lanes_in(lanes).for_each(|lane| row.0[lane] = words[indices.0[lane] as usize].load(Relaxed));
+            for lane in lanes_in(lanes) {
+                row.0[lane] = span.read(u64::from(addresses.0[lane] + offset))?;
+            }
         }
     }
     Ok(())
@@ -201,7 +193,7 @@ vectorised! {
         let bytes = u32::from(request.send.operation.modifiers.get::<Bytes>().0);
         let mut places = request.places(bytes, Effect::Write)?;
         while let Some((span, lanes)) = request.next_buffer(&mut places, bytes)? {
-            if bytes == 4 && lanes == u64::MAX && let Some(address) = strided(&places.addresses, lanes, 4) {
+            if bytes == 4 && lanes == u64::MAX && let Some(address) = consecutive(&places.addresses) {
                 return Ok(span.write(address, request.staging(0).0)?);
             }
             for word in 0..bytes.div_ceil(4) {

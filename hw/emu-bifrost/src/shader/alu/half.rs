@@ -1,11 +1,39 @@
-//! Ops on pairs of 16-bit floats, a lane at a time.
+//! Ops on pairs of 16-bit floats. All but the usual sums go a lane at a time.
 
-use super::{Lanes, Outcomes, Sources, float, integer::blend, rounding::*};
+use super::{Lanes, Outcomes, Sources, each, float, integer::blend, rounding::*};
 use half::f16;
 use triskel_bifrost::isa::{Flag, Op, Operation, Round};
+use triskel_emu::vectorised;
+
+#[inline(always)]
+pub fn evaluate(operation: &Operation, sources: Sources, active: &Lanes) -> Lanes {
+    let [a, b, c, _] = sources;
+    match (operation.op, operation.modifiers.get()) {
+        (Op::Fma16, Round::Even) => multiply_add(a, b, c),
+        (Op::Fadd16, Round::Even) => multiply_add(a, &const { Lanes::splat(f16::ONE.to_bits() as u32 * 0x1_0001) }, b),
+        _ => by_lane(operation, sources, active),
+    }
+}
+
+vectorised! {
+    /// The sum stays rounded to odd on its way through a float, so it is rounded only once.
+    fn multiply_add(a: &Lanes, b: &Lanes, c: &Lanes) -> Lanes {
+        const DROPPED: u64 = (1 << 29) - 1;
+        let mut halves = [Lanes::splat(0); 2];
+        for (half, shift) in halves.iter_mut().zip([0, 16]) {
+            let (a, b, c) = (a.widen_half(shift), b.widen_half(shift), c.widen_half(shift));
+            let sums = each([&a, &b, &c, &c], |[a, b, c, _]| {
+                let exact = fused(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c)).to_bits();
+                (f64::from_bits(exact & !DROPPED) as f32).to_bits() | u32::from(exact & DROPPED != 0)
+            });
+            *half = sums.narrow_to_half();
+        }
+        halves[0].join_halves(halves[1])
+    }
+}
 
 #[inline(never)]
-pub fn evaluate(operation: &Operation, sources: Sources, active: &Lanes) -> Lanes {
+fn by_lane(operation: &Operation, sources: Sources, active: &Lanes) -> Lanes {
     Lanes::from_fn(|lane| {
         let half = |shift: u32| element(operation, sources.map(|source| (source.0[lane] >> shift) as u16)) & 0xffff;
         if active.0[lane] != 0 { half(0) | half(16) << 16 } else { 0 }
