@@ -32,6 +32,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let named = arguments.device.map(|name| Device::among(devices, &name).map(Some));
     if let Some(device) = named.unwrap_or_else(|| Device::from_env_among(devices))? {
         command.env("TRISKEL_DEVICE", device.name());
+        if device == Device::MaliG52 && arguments.icd.is_some() {
+            command.envs(unset(PANVK_SWITCHES));
+        }
     }
     let manifest = match &arguments.icd {
         Some(manifest) => {
@@ -50,12 +53,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 /// What a Mesa driver needs in order to run on the emulator, unless the user has set it.
-const MESA_SWITCHES: [(&str, &str); 2] = [
+const MESA_SWITCHES: [(&str, &str); 1] = [
     // No display server can import the emulator's buffers, so pictures are copied to it.
     ("MESA_VK_WSI_DEBUG", "sw"),
-    // PanVK offers Bifrost only on request.
-    ("PAN_I_WANT_A_BROKEN_VULKAN_DRIVER", "1"),
 ];
+
+/// PanVK offers Bifrost only on request, and otherwise as Vulkan 1.0, which few applications take.
+const PANVK_SWITCHES: [(&str, &str); 2] =
+    [("PAN_I_WANT_A_BROKEN_VULKAN_DRIVER", "1"), ("MESA_VK_VERSION_OVERRIDE", "1.3")];
+
+fn unset(
+    switches: impl IntoIterator<Item = (&'static str, &'static str)>,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    switches.into_iter().filter(|(name, _)| env::var_os(name).is_none())
+}
 
 fn use_shim(command: &mut process::Command) -> Result<()> {
     let mut preload = list_item(&library(SHIM)?, &[':', ' '])?;
@@ -66,7 +77,7 @@ fn use_shim(command: &mut process::Command) -> Result<()> {
     let mut radv_debug = OsString::from("nodcc,nohiz,nofmask,nofastclears,");
     radv_debug.extend(env::var_os("RADV_DEBUG"));
     command.env("RADV_DEBUG", radv_debug);
-    command.env("LD_PRELOAD", preload).envs(MESA_SWITCHES.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+    command.env("LD_PRELOAD", preload).envs(unset(MESA_SWITCHES));
     Ok(())
 }
 
