@@ -153,8 +153,8 @@ vectorised! {
                 _ => {}
             }
             let warp_count = u64::from(warps(active.bits).count_ones());
-            let (mut pc, mut limit) = (Some(active.pc), AT_BARRIER);
-            // The set of active lanes stands for as long as they stay together and meet no others.
+            let (mut pc, limit) = (Some(active.pc), active.next_waiting.min(AT_BARRIER));
+            // The set of active lanes stands for as long as they stay together and below all the others.
             while let Some(clause) = pc {
                 if clause >= limit || context.counters.instructions >= preempt_at {
                     batch.pcs = active.mask.select(Lanes::splat(clause), batch.pcs);
@@ -167,7 +167,6 @@ vectorised! {
                 context.counters.instructions += warp_count * u64::from(block.tuples);
                 batch.in_flight.wait(block.waits, active.bits);
                 pc = batch.advance(block, &active);
-                limit = if block.reconverges { active.next_waiting.min(AT_BARRIER) } else { AT_BARRIER };
             }
         }
     }

@@ -143,8 +143,6 @@ pub struct Block {
     pub steps: Range<usize>,
     pub tuples: u32,
     pub waits: u8,
-    /// Otherwise its lanes go on, whichever others wait at or below the next clause.
-    pub reconverges: bool,
     /// The clause that runs next, or [`ENDED`], or either with [`AT_BARRIER`] set.
     pub next: u32,
     /// Where the lanes of [`Row::TAKEN`] go instead.

@@ -45,8 +45,7 @@ impl Translator {
             None => (index + 1, None),
         };
         let (steps, tuples) = (first..self.program.steps.len(), clause.tuples.len() as u32);
-        let (waits, reconverges) = (clause.header.waits, clause.header.flow.reconverges());
-        self.program.blocks.push(Block { steps, tuples, waits, reconverges, next, taken });
+        self.program.blocks.push(Block { steps, tuples, waits: clause.header.waits, next, taken });
     }
 
     fn tuple(&mut self, position: usize, tuple: &Tuple, header: &Header) {

@@ -43,7 +43,7 @@ fn lanes_leave_a_loop_one_by_one_and_meet_after_it() {
 }
 
 #[test]
-fn lanes_that_do_not_reconverge_run_ahead() {
+fn lanes_meet_at_a_join_whatever_the_flow_says() {
     let ballots = |flow| {
         let text = format!(
             "clause: Reconverge target=2
@@ -55,7 +55,7 @@ fn lanes_that_do_not_reconverge_run_ahead() {
         );
         Board::new().values(&text, &threads(4))
     };
-    assert_eq!([ballots("Reconverge"), ballots("Continue")], [[15; 4], [7, 7, 7, 8]]);
+    assert_eq!([ballots("Reconverge"), ballots("Continue")], [[15; 4]; 2]);
 }
 
 #[test]

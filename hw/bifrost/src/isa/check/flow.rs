@@ -33,11 +33,11 @@ pub fn check_joins(program: &Program) -> Result<(), usize> {
             work.extend(program.successors(index));
         }
     }
-    let runs_ahead = |&index: &usize| {
+    let omits_it = |&index: &usize| {
         let meets_others = predecessors[index] != 0 && program.successors(index).any(|next| predecessors[next] > 1);
         meets_others && !program.clauses[index].header.flow.reconverges()
     };
-    (0..program.clauses.len()).find(runs_ahead).map_or(Ok(()), Err)
+    (0..program.clauses.len()).find(omits_it).map_or(Ok(()), Err)
 }
 
 fn check_next_message(program: &Program, index: usize) -> Result<(), Rule> {

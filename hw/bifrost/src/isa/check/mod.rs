@@ -55,8 +55,8 @@ pub fn check(code: &[u8], launch: Launch) -> Result<(Program, usize), Violation>
     Ok((program, size))
 }
 
-/// As [`check`], but a clause may lead to one with several predecessors without reconverging. Its lanes then run ahead of
-/// the others, which the hardware allows, and which Mesa's code does wherever an empty block comes before a join.
+/// As [`check`], but a clause may lead to one with several predecessors without asking to reconverge. Mesa's code does
+/// so wherever an empty block comes before a join.
 pub fn check_runnable(code: &[u8], launch: Launch) -> Result<(Program, usize), Violation> {
     let (program, size) = Program::decode(code)?;
     for (index, clause) in program.clauses.iter().enumerate() {
