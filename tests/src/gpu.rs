@@ -78,14 +78,12 @@ impl Gpu {
         &self.instance.0
     }
 
-    /// The sizes that a pipeline may require, and the operations that subgroups have.
-    pub fn subgroups(&self) -> (Vec<u32>, vk::SubgroupFeatureFlags) {
-        let (mut v11, mut v13) =
-            (vk::PhysicalDeviceVulkan11Properties::default(), vk::PhysicalDeviceVulkan13Properties::default());
-        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v13);
+    /// The sizes that a pipeline may require.
+    pub fn subgroup_sizes(&self) -> Vec<u32> {
+        let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut v13);
         unsafe { self.instance().get_physical_device_properties2(self.physical, &mut properties) };
-        let sizes = (v13.min_subgroup_size..=v13.max_subgroup_size).filter(|size| size.is_power_of_two());
-        (sizes.collect(), v11.subgroup_supported_operations)
+        (v13.min_subgroup_size..=v13.max_subgroup_size).filter(|size| size.is_power_of_two()).collect()
     }
 
     pub fn executable(&self, pipeline: vk::Pipeline) -> Executable {

@@ -7,7 +7,7 @@ mod stream;
 mod table;
 mod texture;
 
-use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
+use ash::vk;
 use memory::{AddressSpace, Buffer};
 use std::io;
 use std::sync::Arc;
@@ -56,8 +56,7 @@ impl Family for Amd {
             max_shared_bytes: compute::MAX_LDS_BYTES,
             subgroup_size: 64,
             subgroup_sizes: self.0.pick(64, 32)..=64,
-            subgroup_operations: (Subgroup::BASIC | Subgroup::VOTE | Subgroup::BALLOT | Subgroup::ARITHMETIC)
-                | (Subgroup::SHUFFLE | Subgroup::SHUFFLE_RELATIVE | Subgroup::CLUSTERED | Subgroup::QUAD),
+            preserves_denormals: false,
         }
     }
 

@@ -8,7 +8,7 @@ mod tables;
 mod texture;
 mod uniforms;
 
-use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
+use ash::vk;
 use std::io;
 use std::sync::Arc;
 use triskel_bifrost::formats::PixelFormat;
@@ -37,7 +37,6 @@ impl Bifrost {
 
 impl Family for Bifrost {
     fn capabilities(&self) -> Capabilities {
-        let exchanges = Subgroup::VOTE | Subgroup::BALLOT | Subgroup::SHUFFLE | Subgroup::SHUFFLE_RELATIVE;
         Capabilities {
             vendor_id: 0x13B5,
             device_id: (uapi::G52 as u32) << 16,
@@ -54,11 +53,7 @@ impl Family for Bifrost {
             max_shared_bytes: 32 << 10,
             subgroup_size: LANES,
             subgroup_sizes: LANES..=LANES,
-            subgroup_operations: Subgroup::BASIC
-                | exchanges
-                | Subgroup::ARITHMETIC
-                | Subgroup::CLUSTERED
-                | Subgroup::QUAD,
+            preserves_denormals: true,
         }
     }
 

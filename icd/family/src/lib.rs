@@ -109,5 +109,6 @@ pub struct Capabilities {
     pub subgroup_size: u32,
     /// What a pipeline may ask for.
     pub subgroup_sizes: RangeInclusive<u32>,
-    pub subgroup_operations: vk::SubgroupFeatureFlags,
+    /// In 32-bit floats. Every GPU preserves those of half floats.
+    pub preserves_denormals: bool,
 }

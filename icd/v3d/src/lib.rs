@@ -6,7 +6,7 @@ mod stream;
 mod texture;
 mod uniforms;
 
-use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
+use ash::vk;
 use std::io;
 use std::sync::Arc;
 use triskel_drm::Client;
@@ -38,8 +38,6 @@ impl V3d {
 
 impl Family for V3d {
     fn capabilities(&self) -> Capabilities {
-        let exchanges = (Subgroup::VOTE | Subgroup::BALLOT | Subgroup::SHUFFLE | Subgroup::SHUFFLE_RELATIVE)
-            | (Subgroup::ARITHMETIC | Subgroup::CLUSTERED | Subgroup::QUAD);
         Capabilities {
             vendor_id: 0x14E4,
             device_id: self.0.pick(0xBE48_5FD3, 0x5570_1C33),
@@ -56,7 +54,7 @@ impl Family for V3d {
             max_shared_bytes: 32 << 10,
             subgroup_size: LANES as u32,
             subgroup_sizes: LANES as u32..=LANES as u32,
-            subgroup_operations: Subgroup::BASIC | self.0.pick(Subgroup::empty(), exchanges),
+            preserves_denormals: true,
         }
     }
 

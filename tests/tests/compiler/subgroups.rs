@@ -1,7 +1,6 @@
 //! Subgroup operations at every size that a device offers, with some lanes inactive and the last subgroup not full.
 
 use crate::noise;
-use ash::vk::SubgroupFeatureFlags as Operations;
 use triskel_tests::{Job, gpus};
 
 const INVOCATIONS: usize = 150;
@@ -75,10 +74,10 @@ fn source(shared_words: u32) -> String {
 #[test]
 fn each_operation_sees_just_the_active_lanes() {
     let words = noise(INVOCATIONS);
-    for gpu in gpus().iter().filter(|gpu| gpu.subgroups().1.contains(Operations::ARITHMETIC | Operations::QUAD)) {
+    for gpu in &gpus() {
         let all_shared_words = gpu.properties.limits.max_compute_shared_memory_size / 4;
         for (size, shared_words) in
-            gpu.subgroups().0.into_iter().flat_map(|size| [(size, 256), (size, all_shared_words)])
+            gpu.subgroup_sizes().into_iter().flat_map(|size| [(size, 256), (size, all_shared_words)])
         {
             let job = Job::glsl(&source(shared_words)).storage(&words).storage(&[0u32; CASES.len() * INVOCATIONS]);
             let run = job.subgroup_size(size).run(gpu);

@@ -40,7 +40,7 @@ fn programs_match_their_evaluation() {
         let results: Vec<u32> =
             each.map(|(id, cells)| evaluate::evaluate(&program, id, &inputs, &push, cells)).collect();
         for gpu in &gpus {
-            let (sizes, _) = gpu.subgroups();
+            let sizes = gpu.subgroup_sizes();
             let job = job.clone().subgroup_size(sizes[seed as usize % sizes.len()]);
             let run = job.try_run(gpu).unwrap_or_else(|error| panic!("seed {seed} on {gpu}: {error:?}\n{program}"));
             let right = run.buffer::<u32>(1) == cells && run.buffer::<u32>(2) == results;
