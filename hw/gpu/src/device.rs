@@ -14,10 +14,7 @@ pub enum Device {
 }
 
 impl Device {
-    /// The devices that the compiler and the Vulkan driver support.
     pub const ALL: [Device; 5] = [Device::Rpi4, Device::Rpi5, Device::Vega10, Device::SteamDeck, Device::MaliG52];
-    /// The devices that have an emulator, on which any driver can run.
-    pub const EMULATED: [Device; 5] = [Device::Rpi4, Device::Rpi5, Device::Vega10, Device::SteamDeck, Device::MaliG52];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -42,29 +39,21 @@ impl Device {
 
     /// The device that `TRISKEL_DEVICE` names, if it is set and not empty.
     pub fn from_env() -> Result<Option<Device>, UnknownDevice> {
-        Device::from_env_among(&Device::ALL)
-    }
-
-    pub fn from_env_among(devices: &'static [Device]) -> Result<Option<Device>, UnknownDevice> {
         let name = std::env::var_os("TRISKEL_DEVICE").filter(|name| !name.is_empty());
-        name.map(|name| Device::among(devices, &name.to_string_lossy())).transpose()
-    }
-
-    pub fn among(devices: &'static [Device], name: &str) -> Result<Device, UnknownDevice> {
-        let found = devices.iter().find(|device| device.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| UnknownDevice(name.to_owned(), devices))
+        name.map(|name| name.to_string_lossy().parse()).transpose()
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("unknown device {0:?}; the devices are {names}", names = Vec::from_iter(.1.iter().map(|it| it.name())).join(", "))]
-pub struct UnknownDevice(String, &'static [Device]);
+#[error("unknown device {0:?}; the devices are {names}", names = Device::ALL.map(Device::name).join(", "))]
+pub struct UnknownDevice(String);
 
 impl FromStr for Device {
     type Err = UnknownDevice;
 
     fn from_str(name: &str) -> Result<Device, UnknownDevice> {
-        Device::among(&Device::ALL, name)
+        let found = Device::ALL.into_iter().find(|device| device.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| UnknownDevice(name.to_owned()))
     }
 }
 

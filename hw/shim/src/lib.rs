@@ -16,7 +16,7 @@ use triskel_gpu::Device;
 /// What the environment asks for. If that makes no sense, the user is told once and there is no device.
 static CHOICE: LazyLock<Option<(Device, Options)>> = LazyLock::new(|| {
     let choose = || -> Result<_, Box<dyn std::error::Error>> {
-        Ok((Device::from_env_among(&Device::EMULATED)?.unwrap_or(Device::Rpi4), Options::from_env()?))
+        Ok((Device::from_env()?.unwrap_or(Device::Rpi4), Options::from_env()?))
     };
     choose().inspect_err(|error| drop(writeln!(std::io::stderr(), "triskel: {error}"))).ok()
 });
