@@ -12,9 +12,12 @@ use triskel_amd::compute::SCRATCH_UNIT;
 use triskel_amd::isa::{self, HWREG_FLAT_SCRATCH, Instruction, Isa, Op::*, Operand};
 use triskel_backend::allocate::Allocation;
 use triskel_backend::ladder::Fitted;
-use triskel_compiler_api::{Abi, Program, amd};
+use triskel_compiler_api::{Abi, Error, Program, amd};
 
-pub fn emit(isa: Isa, fitted: Fitted<Op, Context>) -> Program {
+/// For each invocation, with its spills. A wave's share of the ring must be under 8 MiB.
+const MAX_SCRATCH_BYTES: u32 = 127 << 10;
+
+pub fn emit(isa: Isa, fitted: Fitted<Op, Context>) -> Result<Program, Error> {
     let Fitted { mut program, context: Context { mut selection, interface, ir }, allocations, record, .. } = fitted;
     let [vectors, scalars] = &allocations;
     let first_spare = end_of(vectors)
@@ -26,33 +29,17 @@ pub fn emit(isa: Isa, fitted: Fitted<Op, Context>) -> Program {
         spill_offset: interface.scratch_bytes.next_multiple_of(4),
         spill_address: Operand::sgpr(scalar_passage(isa).into()),
     };
-    let scratch_bytes = ((frame.spill_offset + 4 * vectors.slots) * isa.lanes()).next_multiple_of(SCRATCH_UNIT);
+    let lane_bytes = frame.spill_offset.saturating_add(4 * vectors.slots);
+    if lane_bytes > MAX_SCRATCH_BYTES {
+        let limit = format!("an invocation has at most {MAX_SCRATCH_BYTES} bytes of arrays and spills");
+        return Err(Error::Unsupported(format!("{limit}, and this one needs {lane_bytes}")));
+    }
+    let scratch_bytes = (lane_bytes * isa.lanes()).next_multiple_of(SCRATCH_UNIT);
 
+    let prologue = if scratch_bytes > 0 { set_up_scratch(isa, &mut selection) } else { Vec::new() };
     prefer_vcc(isa, &mut program, &selection.templates);
-    let expander = Expander { isa, program: &program, templates: &selection.templates, frame };
-    let mut blocks: Vec<Block> = (0..program.blocks.len()).map(|index| expander.block(index)).collect();
-    if scratch_bytes > 0 {
-        blocks[0].code.splice(..0, set_up_scratch(isa, &mut selection));
-    }
-    remove_dead_masks(isa, &mut blocks);
-    insert_waits(isa, &mut blocks);
-    if isa != Isa::Gfx9 {
-        blocks.iter_mut().for_each(|block| insert_clauses(&mut block.code));
-    }
-    insert_nops(isa, &mut blocks);
-    link(isa, &mut blocks);
-
-    let instructions = || blocks.iter().flat_map(|block| &block.code);
-    let mut code = Vec::with_capacity(2 * selection.templates.len());
-    for instruction in instructions() {
-        debug_assert_eq!(instruction.validate(isa), Ok(()), "{instruction:?}");
-        instruction.encode(isa.generation(), &mut code);
-    }
-    if cfg!(debug_assertions)
-        && let Err(violation) = isa::check(isa, &code)
-    {
-        panic!("{violation}\n{}", isa::disassemble(isa, &code));
-    }
+    let blocks = finish_blocks(&Expander { isa, program: &program, templates: &selection.templates, frame }, prologue);
+    let code = encode(isa, &blocks);
     let named = if scalars.slots + vectors.slots > 0 { u32::from(scalar_passage(isa)) + 1 } else { end_of(scalars) };
     let Selection { table, workgroup_ids, local_ids, .. } = selection;
     let abi = amd::Abi {
@@ -62,11 +49,20 @@ pub fn emit(isa: Isa, fitted: Fitted<Op, Context>) -> Program {
         workgroup_ids,
         local_ids,
         scratch_bytes,
+        keeps_denormals: interface.keeps_denormals,
         inputs: table.inputs,
         table_words: table.words,
     };
-    Program {
-        statistics: statistics(isa, instructions(), code.len(), &program, &interface, &abi, &record),
+    Ok(Program {
+        statistics: statistics(
+            isa,
+            blocks.iter().flat_map(|block| &block.code),
+            code.len(),
+            &program,
+            &interface,
+            &abi,
+            &record,
+        ),
         code: code.iter().flat_map(|word| word.to_le_bytes()).collect(),
         workgroup_size: interface.workgroup_size,
         subgroup_size: isa.lanes(),
@@ -76,7 +72,35 @@ pub fn emit(isa: Isa, fitted: Fitted<Op, Context>) -> Program {
         strategy: record.strategy.into(),
         fallbacks: record.fallbacks,
         ir,
+    })
+}
+
+fn finish_blocks(expander: &Expander, prologue: Vec<Instruction>) -> Vec<Block> {
+    let isa = expander.isa;
+    let mut blocks: Vec<Block> = (0..expander.program.blocks.len()).map(|index| expander.block(index)).collect();
+    blocks[0].code.splice(..0, prologue);
+    remove_dead_masks(isa, &mut blocks);
+    insert_waits(isa, &mut blocks);
+    if isa != Isa::Gfx9 {
+        blocks.iter_mut().for_each(|block| insert_clauses(&mut block.code));
     }
+    insert_nops(isa, &mut blocks);
+    link(isa, &mut blocks);
+    blocks
+}
+
+fn encode(isa: Isa, blocks: &[Block]) -> Vec<u32> {
+    let mut code = Vec::with_capacity(blocks.iter().map(|block| 2 * block.code.len()).sum());
+    for instruction in blocks.iter().flat_map(|block| &block.code) {
+        debug_assert_eq!(instruction.validate(isa), Ok(()), "{instruction:?}");
+        instruction.encode(isa.generation(), &mut code);
+    }
+    if cfg!(debug_assertions)
+        && let Err(violation) = isa::check(isa, &code)
+    {
+        panic!("{violation}\n{}", isa::disassemble(isa, &code));
+    }
+    code
 }
 
 /// One more than the highest register that was given out.

@@ -29,6 +29,7 @@ use lower::Lowerer;
 use machine::{FIRST_INPUT, Op, SPARE_VGPRS};
 use select::Selection;
 use triskel_amd::Generation;
+use triskel_amd::compute::{MAX_INVOCATIONS, MAX_LDS_BYTES};
 use triskel_amd::isa::Isa;
 use triskel_backend::allocate::Budget;
 use triskel_backend::flow::Flow;
@@ -44,7 +45,7 @@ use triskel_opt::Settings;
 pub const LANES: u32 = 64;
 /// The most elements of a dynamically indexed array that stay in registers. A search among them costs two
 /// instructions each, and a word of scratch costs a trip to memory.
-const INDEXING_THRESHOLD: u32 = 16;
+const INDEXING_THRESHOLD: u32 = 32;
 /// Vector slots pass through this register, the first after the local ids.
 const VECTOR_PASSAGE: Register = 3;
 /// The fewest SGPRs that a register limit leaves, which hold all that the hardware passes and any one lookup's.
@@ -58,13 +59,14 @@ const OPTIMISED: Switches = Switches::HOIST.union(Switches::UNROLL);
 const FRUGAL: Switches = Switches::FALLBACK_SCHEDULER;
 
 /// Threads are waves per SIMD. A large workgroup needs more of them than a strategy may accept.
-pub const STRATEGIES: [Strategy; 6] = [
+///
+/// None gives up unrolling: a loop that stays rolled sends whole arrays to scratch, which costs more than spills do.
+pub const STRATEGIES: [Strategy; 5] = [
     strategy("default", 4, 16, OPTIMISED),
     strategy("fallback scheduler", 2, 16, OPTIMISED.union(FRUGAL)),
     strategy("disable code motion", 2, 16, Switches::UNROLL.union(FRUGAL)),
     strategy("one wave", 1, 1, OPTIMISED.union(FRUGAL)),
-    strategy("disable loop unrolling", 1, 16, FRUGAL),
-    strategy("spill", 1, 1, FRUGAL.union(Switches::SPILL)),
+    strategy("spill", 1, 1, Switches::UNROLL.union(FRUGAL).union(Switches::SPILL)),
 ];
 
 /// The size that a shader is translated for. A workgroup that fills only half of it may still run as a wave of 32.
@@ -77,6 +79,12 @@ pub fn subgroup_size(generation: Generation, options: &Options) -> Result<u32, E
 }
 
 pub fn compile(generation: Generation, shader: &Shader, options: &Options) -> Result<Program, Error> {
+    let Interface { shared_bytes, workgroup_size, .. } = shader.interface;
+    if shader.interface.invocations() > MAX_INVOCATIONS || shared_bytes > MAX_LDS_BYTES {
+        let limits = format!("{MAX_INVOCATIONS} invocations and {MAX_LDS_BYTES} bytes of shared memory");
+        let needs = format!("the size {workgroup_size:?} and {shared_bytes} bytes");
+        return Err(Error::Unsupported(format!("a workgroup has at most {limits}, and this one has {needs}")));
+    }
     let small = options.required_subgroup_size.is_none() && shader.interface.invocations() <= 32;
     let isa = Isa::new(generation, small || subgroup_size(generation, options)? == 32);
     let waves = occupancy::wave_counts(isa, &shader.interface);
@@ -88,7 +96,7 @@ pub fn compile(generation: Generation, shader: &Shader, options: &Options) -> Re
         Err(Error::OutOfRegisters { .. }) => climb(false),
         other => other,
     }?;
-    Ok(timed("emit", || emit::emit(isa, fitted)))
+    timed("emit", || emit::emit(isa, fitted))
 }
 
 struct Amd<'a> {

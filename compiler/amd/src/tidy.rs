@@ -34,7 +34,7 @@ impl Tidy {
     #[inline]
     pub fn push(&mut self, mut instruction: Instruction) {
         if instruction.op.format() == Format::Valu && instruction.dst[0].is_vgpr() {
-            accumulate_in_place(&mut instruction);
+            accumulate_in_place(self.isa, &mut instruction);
             self.code.push(instruction);
         } else {
             self.push_scalar(instruction);
@@ -76,10 +76,10 @@ impl Tidy {
 
 /// A multiply-add whose result replaces its addend has a short form.
 #[inline]
-fn accumulate_in_place(instruction: &mut Instruction) {
+fn accumulate_in_place(isa: Isa, instruction: &mut Instruction) {
     let short = match instruction.op {
         v_mad_f32 => v_mac_f32,
-        v_fma_f32 => v_fmac_f32,
+        v_fma_f32 if isa != Isa::Gfx9 => v_fmac_f32,
         _ => return,
     };
     let plain = instruction.modifiers == Default::default() && instruction.flags == Flags::empty();

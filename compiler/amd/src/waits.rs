@@ -67,7 +67,7 @@ impl Outstanding {
             return self.wait(generation, wait, code);
         }
         if let Some(mut wait) = self.needs(isa, instruction) {
-            // The loads of a clause start together or not at all, as no wait may come between them.
+            // Looking along a run of loads too keeps waits from splitting its clause.
             let is_like = |next: &&Instruction| next.op.format() == instruction.op.format() || next.op.is_valu();
             for later in rest.iter().take(LOOKAHEAD).take_while(is_like).filter_map(|next| self.needs(isa, next)) {
                 (0..4).for_each(|counter| {
@@ -173,15 +173,17 @@ pub fn insert_nops(isa: Isa, blocks: &mut [Block]) {
     while let Some(index) = (next..blocks.len()).find(|&index| stale[index]) {
         (stale[index], next) = (false, index + 1);
         let (block, mut hazards) = (&mut blocks[index], entries[index]);
-        let mut nops = Vec::new();
+        // The code before the last NOP so far, with the NOPs.
+        let (mut padded, mut copied) = (Vec::new(), 0);
         for (position, instruction) in block.code.iter().enumerate() {
             if let Some(hazard) = hazards.before(isa, instruction) {
                 hazards.advance(isa, &hazard.nop());
-                nops.push((position, hazard.nop()));
+                padded.extend(block.code[copied..position].iter().copied().chain([hazard.nop()]));
+                copied = position;
             }
             hazards.advance(isa, instruction);
         }
-        nops.into_iter().rev().for_each(|(position, nop)| block.code.insert(position, nop));
+        block.code.splice(..copied, padded);
         for &target in block.exit.targets() {
             if entries[target].merge(&hazards) {
                 (stale[target], next) = (true, next.min(target));

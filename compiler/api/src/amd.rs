@@ -1,7 +1,7 @@
 //! The contract between AMD code and its driver.
 //!
 //! For each dispatch the driver fills in a table of words. The first two are the table's own address, and the first
-//! [`Abi::user_sgprs`] are also the user SGPRs. Workgroups run in CU mode, with 32-bit denormals flushed.
+//! [`Abi::user_sgprs`] are also the user SGPRs. Workgroups run in CU mode.
 
 use crate::v3d::Slot;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ pub struct Abi {
     pub local_ids: u32,
     /// For each wave, a multiple of 1,024. Unless it is zero, the wave's offset follows the workgroup ids.
     pub scratch_bytes: u32,
+    /// Otherwise 32-bit denormals are flushed.
+    pub keeps_denormals: bool,
     /// Each with the index of its first word in the table.
     pub inputs: Vec<(u32, Input)>,
     pub table_words: u32,

@@ -62,6 +62,8 @@ pub struct Interface {
     pub shared_bytes: u32,
     /// Per invocation.
     pub scratch_bytes: u32,
+    /// Arithmetic may not flush 32-bit denormals.
+    pub keeps_denormals: bool,
     pub constant_data: Vec<u32>,
     pub resources: PrimaryMap<Resource, Binding>,
 }

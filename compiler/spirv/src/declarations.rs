@@ -71,7 +71,11 @@ impl Translator<'_> {
         match ExecutionMode::from_u32(mode).ok_or_else(|| unsupported!("unknown execution mode {mode}"))? {
             LocalSize => size.literals = Some(first(args)?),
             LocalSizeId => size.ids = Some(first(args)?),
-            SignedZeroInfNanPreserve | DenormPreserve | FPFastMathDefault => self.always_exact = true,
+            SignedZeroInfNanPreserve | FPFastMathDefault => self.always_exact = true,
+            DenormPreserve => {
+                self.always_exact = true;
+                self.b.interface_mut().keeps_denormals |= args.first() == Some(&32);
+            }
             // The IR always behaves so.
             RoundingModeRTE | SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
             mode => return Err(unsupported!("the execution mode {mode:?}")),

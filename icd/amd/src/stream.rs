@@ -7,7 +7,7 @@ use bytemuck::{bytes_of, cast_slice};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
-use triskel_amd::compute::{self, GroupExtent, Initiator, Resources, ScratchRing};
+use triskel_amd::compute::{self, Denormals, FloatMode, GroupExtent, Initiator, Resources, ScratchRing};
 use triskel_amd::isa::Isa;
 use triskel_amd::packets::{self, Caches, DispatchDirect, EVENT_CS_PARTIAL_FLUSH, Opcode, set_registers};
 use triskel_amd::uapi::{self, Engine, Submission, SyncPoint};
@@ -106,7 +106,10 @@ impl Commands {
     }
 
     fn set_program(&mut self, isa: Isa, program: &Program, abi: &amd::Abi, code: u64) {
+        let denormals_32 = if abi.keeps_denormals { Denormals::All } else { Denormals::None };
+        let [float_mode] = FloatMode { denormals_32, denormals_16_64: Denormals::All, ..FloatMode::default() }.pack();
         let resources = Resources {
+            float_mode,
             user_data: abi.user_sgprs,
             group_ids: abi.workgroup_ids.iter().rev().fold(0, |bits, &loaded| bits << 1 | u32::from(loaded)),
             local_ids: abi.local_ids,

@@ -256,6 +256,34 @@ fn lanes_take_turns_with_their_descriptors() {
     }
 }
 
+#[test]
+fn denormals_are_kept_only_on_request() {
+    let source = |mode: &str| {
+        format!(
+            "#extension GL_EXT_spirv_intrinsics : require
+            {mode}
+            layout(local_size_x = 1) in;
+            layout(binding = 0) buffer X {{ float x[]; }};
+            void main() {{ x[0] = fma(x[0], x[1], x[2]); }}"
+        )
+    };
+    let preserve = r#"spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4464], 4459, 32);"#;
+    for gpu in amd_gpus() {
+        let run = |mode| Job::glsl(&source(mode)).storage(&[5, 3f32.to_bits(), 2]).run(&gpu).buffer::<u32>(0)[0];
+        assert_eq!(["", preserve].map(run), [0, 17]);
+    }
+}
+
+#[test]
+fn a_workgroup_past_the_limits_is_refused() {
+    let spirv = glsl(
+        "shared uint words[16385]; void main() { words[gl_WorkGroupID.x] = 1; barrier(); atomicAdd(words[3], 1); }",
+    );
+    let error =
+        compile(Device::Vega10, &Source { spirv: &spirv, entry: "main", specialization: &[] }, &Options::default());
+    assert!(error.unwrap_err().to_string().contains("65536"));
+}
+
 /// `TRISKEL_TEST_SHADERS` may name more `.spv` files, separated by white space.
 #[test]
 fn llvm_reads_the_code_as_we_do() {

@@ -76,7 +76,7 @@ impl Selector<'_> {
         if let Some([operand, factor]) = self.shader.matches(value, Alu::FMul)
             && let Some(index) =
                 [2f32, 4.0, 0.5].iter().position(|it| self.shader.constant(factor) == Some(it.to_bits()))
-            && !self.shader.insts[value].exact
+            && !(self.shader.insts[value].exact || self.shader.interface.keeps_denormals)
             && self.is_private(operand)
             && let Some(producer) = self.unscaled(operand).filter(|producer| producer.op != v_fma_mix_f32)
         {
@@ -158,7 +158,18 @@ impl Selector<'_> {
         let [x, y, addend] = [x, y, addend].map(|value| self.mixed_input(value));
         let inputs = [x, y.negated_if(negate_product), addend.negated_if(negate_addend)];
         let mixed = inputs.iter().any(|input| input.part != Select::Dword);
-        Valu::new(if mixed { v_fma_mix_f32 } else { self.isa.generation().pick(v_mad_f32, v_fma_f32) }, inputs)
+        // GCN has short forms only for the one that flushes denormals.
+        let flushes = self.isa == Isa::Gfx9 && !self.shader.interface.keeps_denormals;
+        Valu::new(
+            if mixed {
+                v_fma_mix_f32
+            } else if flushes {
+                v_mad_f32
+            } else {
+                v_fma_f32
+            },
+            inputs,
+        )
     }
 
     /// The word and the half of it that `value` widens, if `v_fma_mix_f32` can do that.

@@ -362,14 +362,14 @@ impl Selector<'_> {
 
     /// Switches a multiply-add to a short form that has a literal, and returns the literal's index.
     fn use_literal_form(&self, valu: &mut Valu) -> Option<usize> {
-        if !matches!(valu.op, v_mad_f32 | v_fma_f32) {
+        let generation = self.isa.generation();
+        if valu.op != generation.pick(v_mad_f32, v_fma_f32) {
             return None;
         }
         let [factor, other, addend] = [0, 1, 2].map(|index| valu.inputs[index]);
         if factor.source.is_literal() && other.negate {
             (valu.inputs[0], valu.inputs[1]) = (factor.negated_if(true), other.negated_if(true));
         }
-        let generation = self.isa.generation();
         if !valu.is_plain() || !other.source.is_vector() {
             None
         } else if factor.source.is_literal() && addend.source.is_vector() {

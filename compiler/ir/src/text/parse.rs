@@ -72,6 +72,7 @@ impl<'a> Parser<'a> {
             ["workgroup", x, y, z] => interface.workgroup_size = [literal(x)?, literal(y)?, literal(z)?],
             ["shared", bytes] => interface.shared_bytes = literal(bytes)?,
             ["scratch", bytes] => interface.scratch_bytes = literal(bytes)?,
+            ["denormals"] => interface.keeps_denormals = true,
             ["constants", ref data @ ..] => {
                 interface.constant_data.extend(data.iter().map(|word| literal(word)).collect::<Option<Vec<_>>>()?);
             }

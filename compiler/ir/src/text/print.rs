@@ -42,6 +42,9 @@ impl Printer<'_> {
                 writeln!(f, "{space} {bytes}")?;
             }
         }
+        if interface.keeps_denormals {
+            writeln!(f, "denormals")?;
+        }
         for words in interface.constant_data.chunks(8) {
             write!(f, "constants")?;
             words.iter().try_for_each(|&word| write!(f, " {}", literal(word, false)))?;
