@@ -56,7 +56,6 @@ impl Family for Amd {
             max_shared_bytes: compute::MAX_LDS_BYTES,
             subgroup_size: 64,
             subgroup_sizes: self.0.pick(64, 32)..=64,
-            preserves_denormals: false,
         }
     }
 

@@ -53,7 +53,6 @@ impl Family for Bifrost {
             max_shared_bytes: 32 << 10,
             subgroup_size: LANES,
             subgroup_sizes: LANES..=LANES,
-            preserves_denormals: true,
         }
     }
 

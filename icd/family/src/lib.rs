@@ -109,6 +109,4 @@ pub struct Capabilities {
     pub subgroup_size: u32,
     /// What a pipeline may ask for.
     pub subgroup_sizes: RangeInclusive<u32>,
-    /// In 32-bit floats. Every GPU preserves those of half floats.
-    pub preserves_denormals: bool,
 }

@@ -54,7 +54,6 @@ impl Family for V3d {
             max_shared_bytes: 32 << 10,
             subgroup_size: LANES as u32,
             subgroup_sizes: LANES as u32..=LANES as u32,
-            preserves_denormals: true,
         }
     }
 

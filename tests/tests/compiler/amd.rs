@@ -245,6 +245,7 @@ fn lanes_take_turns_with_their_descriptors() {
         let outputs = [0, 1].map(|_| scope.buffer(&[0u32; 48]));
         (0..).zip(outputs).for_each(|(element, buffer)| scope.write(bindings.set, 1, element, &buffer.storage()));
         let pipeline = scope.pipeline(bindings, PipelineInfo { spirv: &spirv, ..Default::default() }).unwrap();
+        // SAFETY: the pipeline was made for these bindings, all of which are written.
         scope.run(|commands| unsafe {
             scope.bind(commands, &pipeline, bindings, &[]);
             gpu.cmd_dispatch(commands, 1, 1, 1);

@@ -3,7 +3,7 @@
 use super::{API_VERSION, PhysicalDevice};
 use crate::{MAX_SET_DESCRIPTORS, MAX_SETS, c_text};
 use ash::vk;
-use triskel_family::{BUFFER_ALIGNMENT, Capabilities, MAX_PUSH_CONSTANT_BYTES};
+use triskel_family::{BUFFER_ALIGNMENT, MAX_PUSH_CONSTANT_BYTES};
 
 /// Of each type. A family copies only the descriptors that a shader uses, so the count costs nothing.
 const STAGE_DESCRIPTORS: u32 = 128;
@@ -54,7 +54,7 @@ impl PhysicalDevice {
         Properties {
             v10: self.properties10(),
             v11: self.properties11(),
-            v12: properties12(self.build, &self.capabilities),
+            v12: properties12(self.build),
             v13: self.properties13(),
         }
     }
@@ -175,7 +175,7 @@ const SUBGROUP_OPERATIONS: vk::SubgroupFeatureFlags =
     vk::SubgroupFeatureFlags::from_raw(2 * vk::SubgroupFeatureFlags::QUAD.as_raw() - 1);
 
 /// Triskel has no `VkDriverId` and no conformance version, so both are zero.
-fn properties12(build: &str, gpu: &Capabilities) -> vk::PhysicalDeviceVulkan12Properties<'static> {
+fn properties12(build: &str) -> vk::PhysicalDeviceVulkan12Properties<'static> {
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: c_text("Triskel"),
         driver_info: c_text(&format!("{} (build {build})", env!("CARGO_PKG_VERSION"))),
@@ -184,7 +184,7 @@ fn properties12(build: &str, gpu: &Capabilities) -> vk::PhysicalDeviceVulkan12Pr
         shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
         shader_signed_zero_inf_nan_preserve_float32: vk::TRUE,
         shader_denorm_preserve_float16: vk::TRUE,
-        shader_denorm_preserve_float32: gpu.preserves_denormals.into(),
+        shader_denorm_preserve_float32: vk::TRUE,
         shader_rounding_mode_rte_float16: vk::TRUE,
         shader_rounding_mode_rte_float32: vk::TRUE,
         max_timeline_semaphore_value_difference: u64::MAX,
