@@ -16,7 +16,7 @@ const MANIFEST: &str = "triskel_icd.json";
 pub struct Arguments {
     /// Offer only this device [default: TRISKEL_DEVICE]
     #[arg(short, long)]
-    device: Option<Device>,
+    device: Option<String>,
     /// Use this driver's manifest instead of Triskel's, with the emulator in the kernel's place
     #[arg(long, value_name = "FILE")]
     icd: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut command = process::Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
-    if let Some(device) = arguments.device.map_or_else(Device::from_env, |device| Ok(Some(device)))? {
+    if let Some(device) = arguments.device.map_or_else(Device::from_env, |name| name.parse().map(Some))? {
         command.env("TRISKEL_DEVICE", device.name());
         if device == Device::MaliG52 && arguments.icd.is_some() {
             command.envs(unset(PANVK_SWITCHES));
