@@ -30,17 +30,19 @@ enum Target {
 }
 
 impl Target {
-    fn of(device: Device) -> Result<Target, Error> {
-        Version::of(device)
-            .map(Target::V3d)
-            .or((device == Device::MaliG52).then_some(Target::Bifrost))
-            .or(Generation::of(device).map(Target::Amd))
-            .ok_or_else(|| Error::Unsupported(format!("there is no compiler for {device}")))
+    fn of(device: Device) -> Target {
+        match device {
+            Device::Rpi4 => Target::V3d(Version::V42),
+            Device::Rpi5 => Target::V3d(Version::V71),
+            Device::Vega10 => Target::Amd(Generation::Gfx9),
+            Device::SteamDeck => Target::Amd(Generation::Gfx10),
+            Device::MaliG52 => Target::Bifrost,
+        }
     }
 }
 
 pub fn compile(device: Device, source: &Source, options: &Options) -> Result<Program, Error> {
-    let (subgroup_size, checks_bounds) = match Target::of(device)? {
+    let (subgroup_size, checks_bounds) = match Target::of(device) {
         Target::V3d(_) => (triskel_compiler_v3d::LANES, false),
         Target::Bifrost => (triskel_compiler_bifrost::LANES, false),
         Target::Amd(generation) => (triskel_compiler_amd::subgroup_size(generation, options)?, true),
@@ -53,28 +55,27 @@ pub fn compile(device: Device, source: &Source, options: &Options) -> Result<Pro
 
 /// Compiles a shader that was made with [`ir::Builder`].
 pub fn compile_ir(device: Device, shader: &ir::Shader, options: &Options) -> Result<Program, Error> {
-    match Target::of(device)? {
+    match Target::of(device) {
         Target::V3d(version) => triskel_compiler_v3d::compile(version, shader, options),
         Target::Bifrost => triskel_compiler_bifrost::compile(shader, options),
         Target::Amd(generation) => triskel_compiler_amd::compile(generation, shader, options),
     }
 }
 
-/// The program's code as text, an instruction to a line. It is empty for a device without a compiler.
+/// The program's code as text, an instruction to a line.
 pub fn disassemble(device: Device, program: &Program) -> String {
     match Target::of(device) {
-        Ok(Target::V3d(version)) => {
+        Target::V3d(version) => {
             let words: Vec<u64> = program.code.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
             triskel_v3d::qpu::disassemble(version, &words)
         }
-        Ok(Target::Bifrost) => match triskel_bifrost::isa::Program::decode(&program.code) {
+        Target::Bifrost => match triskel_bifrost::isa::Program::decode(&program.code) {
             Ok((clauses, _)) => clauses.to_string(),
             Err(violation) => violation.to_string(),
         },
-        Ok(Target::Amd(generation)) => {
+        Target::Amd(generation) => {
             let words: Vec<u32> = program.code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
             triskel_amd::isa::disassemble(Isa::new(generation, program.subgroup_size == 32), &words)
         }
-        Err(_) => String::new(),
     }
 }
