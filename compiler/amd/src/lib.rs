@@ -51,22 +51,17 @@ const VECTOR_PASSAGE: Register = 3;
 /// The fewest SGPRs that a register limit leaves, which hold all that the hardware passes and any one lookup's.
 const MIN_SGPRS: u32 = 24;
 
-const fn strategy(name: &'static str, min_threads: u32, max_threads: u32, switches: Switches) -> Strategy {
-    Strategy { name, min_threads, max_threads, switches }
-}
-
-const OPTIMISED: Switches = Switches::HOIST.union(Switches::UNROLL);
 const FRUGAL: Switches = Switches::FALLBACK_SCHEDULER;
 
 /// Threads are waves per SIMD. A large workgroup needs more of them than a strategy may accept.
 ///
 /// None gives up unrolling: a loop that stays rolled sends whole arrays to scratch, which costs more than spills do.
 pub const STRATEGIES: [Strategy; 5] = [
-    strategy("default", 4, 16, OPTIMISED),
-    strategy("fallback scheduler", 2, 16, OPTIMISED.union(FRUGAL)),
-    strategy("disable code motion", 2, 16, Switches::UNROLL.union(FRUGAL)),
-    strategy("one wave", 1, 1, OPTIMISED.union(FRUGAL)),
-    strategy("spill", 1, 1, Switches::UNROLL.union(FRUGAL).union(Switches::SPILL)),
+    Strategy::new("default", 4, 16, Switches::OPTIMISER),
+    Strategy::new("fallback scheduler", 2, 16, Switches::OPTIMISER.union(FRUGAL)),
+    Strategy::new("disable code motion", 2, 16, Switches::UNROLL.union(FRUGAL)),
+    Strategy::new("one wave", 1, 1, Switches::OPTIMISER.union(FRUGAL)),
+    Strategy::new("spill", 1, 1, Switches::UNROLL.union(FRUGAL).union(Switches::SPILL)),
 ];
 
 /// The size that a shader is translated for. A workgroup that fills only half of it may still run as a wave of 32.
@@ -141,9 +136,7 @@ impl Target for Amd<'_> {
     fn select(&self, switches: Switches) -> Result<Selected<Op, Context>, Error> {
         let tuning = &self.options.tuning;
         let settings = Settings {
-            unroll: switches.contains(Switches::UNROLL),
-            hoist: switches.contains(Switches::HOIST),
-            indexing_threshold: tuning.indexing_threshold.unwrap_or(INDEXING_THRESHOLD),
+            indexing_threshold: INDEXING_THRESHOLD,
             max_unroll: 32,
             unrolled_size: 832,
             speculation: 12,
@@ -153,20 +146,17 @@ impl Target for Amd<'_> {
         };
         let optimize = |divergent_descriptors: bool| {
             let mut lowerer = Lowerer::new(self.isa, divergent_descriptors);
-            let (shader, changes) = timed("optimise", || triskel_opt::optimize(self.shader, &settings, &mut lowerer));
+            let (shader, applied) = ladder::optimize(self.shader, &settings, switches, tuning, &mut lowerer);
             let flow = Flow::new(&shader, tuning.no_uniform_control_flow);
-            (shader, changes, flow, lowerer.lookups)
+            (shader, applied, flow, lowerer.lookups)
         };
-        let (shader, changes, flow, lookups) = match optimize(false) {
+        let (shader, applied, flow, lookups) = match optimize(false) {
             (shader, _, flow, _) if has_divergent_descriptors(&shader, &flow) => optimize(true),
             plain => plain,
         };
         let inputs = Inputs::new(&shader, self.options, self.sgprs(self.waves[0]) * 2 / 3)?;
         let (program, selection) =
             timed("select", || select::select(self.isa, &shader, &flow, &lookups, inputs, self.scalar_unit));
-        let mut applied = Switches::empty();
-        applied.set(Switches::UNROLL, changes.unrolled);
-        applied.set(Switches::HOIST, changes.hoisted);
         let ir = self.options.capture_ir.then(|| shader.to_string());
         Ok(Selected {
             program,

@@ -9,6 +9,8 @@ use crate::machine::{CLASSES, Class, Operation, PerClass, Program, Rules};
 use crate::schedule::{Pipelining, lower_pressure, pipeline};
 use crate::timed;
 use triskel_compiler_api::{Error, Fallback, Statistic, Tuning};
+use triskel_ir::Shader;
+use triskel_opt::{Lowering, Settings};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Strategy {
@@ -34,7 +36,35 @@ bitflags::bitflags! {
 
 impl Switches {
     /// Those that act before instruction selection.
-    const OPTIMISER: Switches = Switches::HOIST.union(Switches::UNROLL);
+    pub const OPTIMISER: Switches = Switches::HOIST.union(Switches::UNROLL);
+}
+
+impl Strategy {
+    pub const fn new(name: &'static str, min_threads: u32, max_threads: u32, switches: Switches) -> Strategy {
+        Strategy { name, min_threads, max_threads, switches }
+    }
+}
+
+/// Optimises with a target's `settings`, as far as the switches and the tuning leave them. Also gives the switches
+/// that made a difference.
+pub fn optimize(
+    shader: &Shader,
+    settings: &Settings,
+    switches: Switches,
+    tuning: &Tuning,
+    lowering: &mut dyn Lowering,
+) -> (Shader, Switches) {
+    let settings = Settings {
+        unroll: switches.contains(Switches::UNROLL),
+        hoist: switches.contains(Switches::HOIST),
+        indexing_threshold: tuning.indexing_threshold.unwrap_or(settings.indexing_threshold),
+        ..settings.clone()
+    };
+    let (shader, changes) = timed("optimise", || triskel_opt::optimize(shader, &settings, lowering));
+    let mut applied = Switches::empty();
+    applied.set(Switches::UNROLL, changes.unrolled);
+    applied.set(Switches::HOIST, changes.hoisted);
+    (shader, applied)
 }
 
 pub trait Target {
@@ -85,6 +115,12 @@ struct Variant<T: Target> {
     pressures: Vec<Pressure>,
 }
 
+impl<T: Target> Variant<T> {
+    fn rules_out(&self, threads: u32) -> bool {
+        self.selected.thread_limit.is_some_and(|(limit, _)| threads > limit)
+    }
+}
+
 enum Failure {
     Threads(&'static str),
     Registers { needed: u32, available: u32 },
@@ -99,12 +135,11 @@ pub fn climb<T: Target>(target: &T, stage: &'static str, tuning: &Tuning) -> Res
     let hardware_minimum = target.thread_counts().last().copied().unwrap_or(1);
     for (index, strategy) in target.strategies().iter().enumerate().skip(first) {
         let allowed = strategy.min_threads.max(hardware_minimum)..=strategy.max_threads.max(hardware_minimum);
-        // No switch lifts a limit that registers did not set.
-        let limit = variants.iter().filter_map(|known| known.selected.thread_limit).map(|(threads, _)| threads).min();
-        if limit.is_some_and(|limit| limit < *allowed.start()) {
+        // No switch lifts a limit that registers did not set, and that all code so far has had.
+        if !variants.is_empty() && variants.iter().all(|known| known.rules_out(*allowed.start())) {
             continue;
         }
-        let which = variant(target, &mut variants, strategy.switches)?;
+        let which = variant(target, &mut variants, strategy.switches, *allowed.start())?;
         let mut failure = None;
         for &threads in target.thread_counts().iter().filter(|threads| allowed.contains(threads)) {
             let key = (which, strategy.switches - Switches::OPTIMISER, threads);
@@ -143,7 +178,12 @@ pub fn climb<T: Target>(target: &T, stage: &'static str, tuning: &Tuning) -> Res
 ///
 /// Giving up an optimisation can backfire, as when a loop that stays rolled keeps a whole array live. So the fallback
 /// scheduler starts from whichever code needs the fewest registers.
-fn variant<T: Target>(target: &T, variants: &mut Vec<Variant<T>>, switches: Switches) -> Result<usize, Error> {
+fn variant<T: Target>(
+    target: &T,
+    variants: &mut Vec<Variant<T>>,
+    switches: Switches,
+    threads: u32,
+) -> Result<usize, Error> {
     let wanted = switches & Switches::OPTIMISER;
     let serves = |known: &Variant<T>| known.switches.contains(wanted) && wanted.contains(known.selected.applied);
     let mut index = variants.iter().position(serves).unwrap_or(variants.len());
@@ -154,8 +194,8 @@ fn variant<T: Target>(target: &T, variants: &mut Vec<Variant<T>>, switches: Swit
         variants.push(Variant { selected, switches: wanted, liveness, pressures });
     }
     if switches.contains(Switches::FALLBACK_SCHEDULER) {
-        index =
-            (0..variants.len()).min_by_key(|&it| Pressure::peak(&variants[it].pressures).essential).unwrap_or(index);
+        let weight = |it: &Variant<T>| (it.rules_out(threads), Pressure::peak(&it.pressures).essential);
+        index = (0..variants.len()).min_by_key(|&it| weight(&variants[it])).unwrap_or(index);
     }
     Ok(index)
 }

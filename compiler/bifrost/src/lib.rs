@@ -46,23 +46,17 @@ const SPECULATION: u32 = 16;
 /// Only a program that spills gives it up.
 const SPILL_PASSAGE: Register = 63;
 
-const fn strategy(name: &'static str, threads: u32, switches: Switches) -> Strategy {
-    Strategy { name, min_threads: threads, max_threads: threads, switches }
-}
-
-const OPTIMISED: Switches = Switches::HOIST.union(Switches::UNROLL);
-
 pub const STRATEGIES: [Strategy; 10] = [
-    strategy("default", FULL_OCCUPANCY, OPTIMISED.union(Switches::PIPELINE)),
-    strategy("limit load pipelining", FULL_OCCUPANCY, OPTIMISED),
-    strategy("disable code motion", FULL_OCCUPANCY, Switches::UNROLL),
-    strategy("disable loop unrolling", FULL_OCCUPANCY, Switches::empty()),
-    strategy("fallback scheduler", FULL_OCCUPANCY, Switches::FALLBACK_SCHEDULER),
-    strategy("64 registers", 1, OPTIMISED),
-    strategy("disable code motion (64 registers)", 1, Switches::UNROLL),
-    strategy("disable loop unrolling (64 registers)", 1, Switches::empty()),
-    strategy("fallback scheduler (64 registers)", 1, Switches::FALLBACK_SCHEDULER),
-    strategy("spill", 1, Switches::FALLBACK_SCHEDULER.union(Switches::SPILL)),
+    Strategy::new("default", FULL_OCCUPANCY, FULL_OCCUPANCY, Switches::OPTIMISER.union(Switches::PIPELINE)),
+    Strategy::new("limit load pipelining", FULL_OCCUPANCY, FULL_OCCUPANCY, Switches::OPTIMISER),
+    Strategy::new("disable code motion", FULL_OCCUPANCY, FULL_OCCUPANCY, Switches::UNROLL),
+    Strategy::new("disable loop unrolling", FULL_OCCUPANCY, FULL_OCCUPANCY, Switches::empty()),
+    Strategy::new("fallback scheduler", FULL_OCCUPANCY, FULL_OCCUPANCY, Switches::FALLBACK_SCHEDULER),
+    Strategy::new("64 registers", 1, 1, Switches::OPTIMISER),
+    Strategy::new("disable code motion (64 registers)", 1, 1, Switches::UNROLL),
+    Strategy::new("disable loop unrolling (64 registers)", 1, 1, Switches::empty()),
+    Strategy::new("fallback scheduler (64 registers)", 1, 1, Switches::FALLBACK_SCHEDULER),
+    Strategy::new("spill", 1, 1, Switches::FALLBACK_SCHEDULER.union(Switches::SPILL)),
 ];
 
 pub fn compile(shader: &Shader, options: &Options) -> Result<Program, Error> {
@@ -100,22 +94,17 @@ impl Target for Bifrost<'_> {
 
     fn select(&self, switches: Switches) -> Result<Selected<Op, Context>, Error> {
         let settings = Settings {
-            unroll: switches.contains(Switches::UNROLL),
-            hoist: switches.contains(Switches::HOIST),
-            indexing_threshold: self.options.tuning.indexing_threshold.unwrap_or(INDEXING_THRESHOLD),
+            indexing_threshold: INDEXING_THRESHOLD,
             speculation: SPECULATION,
             prefer_mul24: false,
             ..Settings::default()
         };
         let mut lowerer = Lowerer::new(self.options);
-        let (shader, changes) = triskel_opt::optimize(self.shader, &settings, &mut lowerer);
+        let (shader, applied) = ladder::optimize(self.shader, &settings, switches, &self.options.tuning, &mut lowerer);
         let Lowerer { natives, parameters, abi, error, .. } = lowerer;
         error.map_or(Ok(()), Err)?;
         let mut uniforms = Uniforms::new(parameters.into_list());
         let program = timed("select", || select::select(&shader, &natives.into_list(), &mut uniforms));
-        let mut applied = Switches::empty();
-        applied.set(Switches::UNROLL, changes.unrolled);
-        applied.set(Switches::HOIST, changes.hoisted);
         // An array that is in memory only because its loop stays rolled is as good as spilled, so 64 registers come first.
         let scratch = shader.interface.scratch_bytes;
         self.least_scratch.update(|least| least.min(scratch));

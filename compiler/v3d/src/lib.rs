@@ -45,24 +45,18 @@ const TMU_FIFO_WORDS: u32 = 16;
 /// instructions each, and a word of scratch costs about six and a thread switch.
 const INDEXING_THRESHOLD: u32 = 4;
 
-const fn strategy(name: &'static str, min_threads: u32, max_threads: u32, switches: Switches) -> Strategy {
-    Strategy { name, min_threads, max_threads, switches }
-}
-
-const OPTIMISED: Switches = Switches::HOIST.union(Switches::UNROLL);
-
 /// The hardware runs no fewer than two threads, whatever a strategy would accept.
 pub const STRATEGIES: [Strategy; 10] = [
-    strategy("default", 4, 4, OPTIMISED.union(Switches::PIPELINE)),
-    strategy("limit TMU pipelining", 4, 4, OPTIMISED),
-    strategy("disable code motion", 4, 4, Switches::UNROLL),
-    strategy("disable loop unrolling", 4, 4, Switches::empty()),
-    strategy("fallback scheduler", 4, 4, Switches::FALLBACK_SCHEDULER),
-    strategy("lower thread count", 1, 2, OPTIMISED),
-    strategy("disable code motion (2 threads)", 1, 2, Switches::UNROLL),
-    strategy("disable loop unrolling (2 threads)", 1, 2, Switches::empty()),
-    strategy("fallback scheduler (2 threads)", 1, 2, Switches::FALLBACK_SCHEDULER),
-    strategy("spill", 1, 2, Switches::FALLBACK_SCHEDULER.union(Switches::SPILL)),
+    Strategy::new("default", 4, 4, Switches::OPTIMISER.union(Switches::PIPELINE)),
+    Strategy::new("limit TMU pipelining", 4, 4, Switches::OPTIMISER),
+    Strategy::new("disable code motion", 4, 4, Switches::UNROLL),
+    Strategy::new("disable loop unrolling", 4, 4, Switches::empty()),
+    Strategy::new("fallback scheduler", 4, 4, Switches::FALLBACK_SCHEDULER),
+    Strategy::new("lower thread count", 1, 2, Switches::OPTIMISER),
+    Strategy::new("disable code motion (2 threads)", 1, 2, Switches::UNROLL),
+    Strategy::new("disable loop unrolling (2 threads)", 1, 2, Switches::empty()),
+    Strategy::new("fallback scheduler (2 threads)", 1, 2, Switches::FALLBACK_SCHEDULER),
+    Strategy::new("spill", 1, 2, Switches::FALLBACK_SCHEDULER.union(Switches::SPILL)),
 ];
 
 pub fn compile(version: Version, shader: &Shader, options: &Options) -> Result<Program, Error> {
@@ -100,14 +94,9 @@ impl Target for V3d<'_> {
 
     fn select(&self, switches: Switches) -> Result<Selected<Op, Context>, Error> {
         let tuning = &self.options.tuning;
-        let settings = Settings {
-            unroll: switches.contains(Switches::UNROLL),
-            hoist: switches.contains(Switches::HOIST),
-            indexing_threshold: tuning.indexing_threshold.unwrap_or(INDEXING_THRESHOLD),
-            ..Settings::default()
-        };
+        let settings = Settings { indexing_threshold: INDEXING_THRESHOLD, ..Settings::default() };
         let mut lowerer = Lowerer::new(self.version, self.options);
-        let (mut shader, changes) = timed("optimise", || triskel_opt::optimize(self.shader, &settings, &mut lowerer));
+        let (mut shader, applied) = ladder::optimize(self.shader, &settings, switches, tuning, &mut lowerer);
         let Lowerer { words, lookups, error, .. } = lowerer;
         error.map_or(Ok(()), Err)?;
         if shader.blocks.len() > 1 {
@@ -119,9 +108,6 @@ impl Target for V3d<'_> {
         let (program, tables) = timed("select", || select::select(self.version, &shader, &lookups, words));
         let too_long = |op: &Op| matches!(op, Op::Lookup { lookup, .. } if tables.writes(*lookup) > TMU_FIFO_WORDS / 4);
         let thread_limit = program.operations().any(too_long).then_some((2, "a TMU lookup with over four writes"));
-        let mut applied = Switches::empty();
-        applied.set(Switches::UNROLL, changes.unrolled);
-        applied.set(Switches::HOIST, changes.hoisted);
         let ir = self.options.capture_ir.then(|| shader.to_string());
         Ok(Selected { program, context: Context { tables, interface: shader.interface, ir }, applied, thread_limit })
     }

@@ -13,7 +13,7 @@ use triskel_amd::packets::{self, Caches, DispatchDirect, EVENT_CS_PARTIAL_FLUSH,
 use triskel_amd::uapi::{self, Engine, Submission, SyncPoint};
 use triskel_compiler_api::{Abi, Program, amd};
 use triskel_drm::Syncobj;
-use triskel_family::{Arena, Block, Dispatch, Grid, Scratch, Stream};
+use triskel_family::{BatchMemory, Dispatch, Grid, Stream};
 
 /// Packets are submitted once there are this many words of them.
 const BATCH_WORDS: usize = 8 << 10;
@@ -26,10 +26,8 @@ const RING_WAVES: [u32; 2] = [32, 2560];
 pub struct Commands {
     connection: Arc<Connection>,
     context: u32,
-    arena: Arena,
-    scratch: Scratch,
-    /// Every buffer is always valid, so no submission lists these. They only must stay alive.
-    memory: Vec<Arc<dyn Block>>,
+    /// Every buffer is always valid, so no submission lists any. They only must stay alive.
+    batch: BatchMemory,
     packets: Vec<u32>,
     /// Signals when the last submission has ended.
     last: Syncobj,
@@ -43,9 +41,7 @@ pub struct Commands {
 impl Commands {
     pub fn new(connection: Arc<Connection>) -> io::Result<Commands> {
         Ok(Commands {
-            arena: Arena::new(connection.clone()),
-            scratch: Scratch::new(connection.clone()),
-            memory: Vec::new(),
+            batch: BatchMemory::new(connection.clone()),
             packets: Vec::new(),
             last: connection.client.create_syncobj(true)?,
             busy: false,
@@ -73,7 +69,7 @@ impl Commands {
         }
         self.barrier();
         packets::pad(&mut self.packets);
-        let address = self.arena.upload(&self.packets, INDIRECT_BUFFER_ALIGNMENT)?;
+        let address = self.batch.arena.upload(&self.packets, INDIRECT_BUFFER_ALIGNMENT)?;
         let words = self.packets.drain(..).len() as u32;
         let signal = [SyncPoint { handle: self.last.handle(), ..SyncPoint::default() }];
         let submission = Submission {
@@ -102,7 +98,7 @@ impl Commands {
         self.wave_bytes = wave_bytes;
         let waves = (RING_BYTES / wave_bytes).clamp(RING_WAVES[0], RING_WAVES[1]);
         set_registers(&mut self.packets, compute::SCRATCH_RING, &ScratchRing { waves, wave_bytes }.pack());
-        Ok(self.scratch.get(u64::from(waves) * u64::from(wave_bytes))?.address())
+        Ok(self.batch.scratch.get(u64::from(waves) * u64::from(wave_bytes))?.address())
     }
 
     fn set_program(&mut self, isa: Isa, program: &Program, abi: &amd::Abi, code: u64) {
@@ -123,12 +119,8 @@ impl Commands {
 }
 
 impl Stream for Commands {
-    fn begin(&mut self, memory: Vec<Arc<dyn Block>>) {
-        self.memory = memory;
-    }
-
-    fn arena(&mut self) -> &mut Arena {
-        &mut self.arena
+    fn batch(&mut self) -> &mut BatchMemory {
+        &mut self.batch
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch, grid: Grid) -> io::Result<()> {
@@ -142,7 +134,7 @@ impl Stream for Commands {
         self.set_program(Isa::new(generation, wave32), program, abi, code.block.address());
         let filler = Filler {
             generation,
-            arena: &mut self.arena,
+            arena: &mut self.batch.arena,
             dispatch,
             workgroups: grid.count,
             scratch,
@@ -173,14 +165,6 @@ impl Stream for Commands {
                 return Err(io::Error::other("a job hung or faulted, and the GPU was reset"));
             }
         }
-        Ok(())
-    }
-
-    fn end(&mut self) -> io::Result<()> {
-        self.wait()?;
-        self.memory.clear();
-        self.arena.reset();
-        self.scratch.trim();
         Ok(())
     }
 }

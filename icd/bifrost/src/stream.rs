@@ -10,7 +10,7 @@ use triskel_bifrost::{THREADS_PER_CORE, uapi};
 use triskel_compiler_api::{Abi, Program, bifrost};
 use triskel_compiler_bifrost::LANES;
 use triskel_drm::Syncobj;
-use triskel_family::{Arena, Block, Descriptor, Dispatch, Grid, Scratch, Shader, Stream};
+use triskel_family::{BatchMemory, Block, Descriptor, Dispatch, Grid, Shader, Stream};
 
 /// However the three counts are rounded up, so many workgroups fit a job's one word of sizes.
 const WORKGROUPS_PER_JOB: u64 = 1 << 18;
@@ -19,11 +19,9 @@ const WORKGROUP_STORAGE_PER_CORE: u32 = 512 << 10;
 
 pub struct Chains {
     connection: Arc<Connection>,
-    arena: Arena,
-    /// Workgroup storage, then thread storage.
-    scratch: Scratch,
+    /// Its scratch is workgroup storage, then thread storage.
+    batch: BatchMemory,
     gather: Option<Arc<Shader>>,
-    memory: Vec<Arc<dyn Block>>,
     /// Signals when the last chain has ended, well or not.
     last: Syncobj,
     /// The last job of each chain in flight, whose status tells which.
@@ -47,10 +45,8 @@ impl Job {
 impl Chains {
     pub fn new(connection: Arc<Connection>) -> io::Result<Chains> {
         Ok(Chains {
-            arena: Arena::new(connection.clone()),
-            scratch: Scratch::new(connection.clone()),
+            batch: BatchMemory::new(connection.clone()),
             gather: None,
-            memory: Vec::new(),
             last: connection.client.create_syncobj(true)?,
             unchecked: Vec::new(),
             connection,
@@ -63,7 +59,7 @@ impl Chains {
         let Abi::Bifrost(abi) = &program.abi else { return Err(io::Error::other("the code is for another GPU")) };
         let code = dispatch.shader.code(&*self.connection)?;
         let grid = Grid { base: part.base, count: whole.count };
-        let uniforms = uniforms::upload(&mut self.arena, abi, dispatch, grid, code.constant_data)?;
+        let uniforms = uniforms::upload(&mut self.batch.arena, abi, dispatch, grid, code.constant_data)?;
         self.add_gather(chain, uniforms.missing)?;
 
         let mut handles = vec![code.block.handle()];
@@ -72,13 +68,13 @@ impl Chains {
             four_components: true,
             wide_pointers: true,
             push_uniforms: uniforms.address,
-            state: self.arena.upload(&renderer_state(abi, code.block.address()).pack(), ALIGNMENT)?,
-            local_storage: self.arena.upload(&storage.pack(), ALIGNMENT)?,
-            ..tables::upload(&mut self.arena, abi, dispatch.bindings)?
+            state: self.batch.arena.upload(&renderer_state(abi, code.block.address()).pack(), ALIGNMENT)?,
+            local_storage: self.batch.arena.upload(&storage.pack(), ALIGNMENT)?,
+            ..tables::upload(&mut self.batch.arena, abi, dispatch.bindings)?
         };
         let compute = Compute::new(program.workgroup_size, part.count);
         let compute = compute.ok_or_else(|| io::Error::other("a workgroup is too large"))?;
-        let (block, offset) = self.arena.reserve(JobHeader::SIZE + Compute::SIZE + Draw::SIZE, ALIGNMENT)?;
+        let (block, offset) = self.batch.arena.reserve(JobHeader::SIZE + Compute::SIZE + Draw::SIZE, ALIGNMENT)?;
         block.mapping().write(offset + JobHeader::SIZE, &compute.pack());
         block.mapping().write(offset + JobHeader::SIZE + Compute::SIZE, &draw.pack());
         chain.push(Job { block: block.clone(), offset, handles });
@@ -92,7 +88,7 @@ impl Chains {
             Some(shader) => shader.clone(),
             None => self.gather.insert(Arc::new(gather::shader()?)).clone(),
         };
-        let push_constants = &[self.arena.upload(&copies, ALIGNMENT)? as u32];
+        let push_constants = &[self.batch.arena.upload(&copies, ALIGNMENT)? as u32];
         let grid = Grid { base: [0; 3], count: [copies.len() as u32 / LANES, 1, 1] };
         self.add_job(
             chain,
@@ -114,7 +110,7 @@ impl Chains {
         let workgroup_bytes = storage.workgroup_total(self.connection.core_range);
         let thread_bytes = if abi.thread_bytes > 0 { storage.thread_total(self.connection.core_range) } else { 0 };
         if workgroup_bytes + thread_bytes > 0 {
-            let block = self.scratch.get(workgroup_bytes + thread_bytes)?;
+            let block = self.batch.scratch.get(workgroup_bytes + thread_bytes)?;
             handles.push(block.handle());
             storage.workgroup_base = if workgroup_bytes > 0 { block.address() } else { 0 };
             storage.thread_base = if thread_bytes > 0 { block.address() + workgroup_bytes } else { 0 };
@@ -138,7 +134,7 @@ impl Chains {
             job.block.mapping().write(job.offset, &header.pack());
         }
         // A job can reach every buffer of the file, and the batch keeps its memory alive, so that is not listed.
-        let shared = self.arena.blocks().iter().map(|block| block.handle());
+        let shared = self.batch.arena.blocks().iter().map(|block| block.handle());
         let buffers: Vec<u32> = shared.chain(chain.iter().flat_map(|job| job.handles.iter().copied())).collect();
         let (first_job, signal) = (chain[0].address(), self.last.handle());
         let submission = uapi::Submission { first_job, buffers: &buffers, waits: &[signal], signal, requirements: 0 };
@@ -163,12 +159,8 @@ fn renderer_state(abi: &bifrost::Abi, shader: u64) -> RendererState {
 }
 
 impl Stream for Chains {
-    fn begin(&mut self, memory: Vec<Arc<dyn Block>>) {
-        self.memory = memory;
-    }
-
-    fn arena(&mut self) -> &mut Arena {
-        &mut self.arena
+    fn batch(&mut self) -> &mut BatchMemory {
+        &mut self.batch
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch, grid: Grid) -> io::Result<()> {
@@ -191,13 +183,5 @@ impl Stream for Chains {
             job.block.mapping().read(job.offset, &mut status);
             if status == [STATUS_DONE] { Ok(()) } else { Err(io::Error::other("a job hung or faulted")) }
         })
-    }
-
-    fn end(&mut self) -> io::Result<()> {
-        self.wait()?;
-        self.memory.clear();
-        self.arena.reset();
-        self.scratch.trim();
-        Ok(())
     }
 }

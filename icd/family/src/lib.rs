@@ -57,11 +57,17 @@ pub trait Kernel: Send + Sync {
 /// The GPU's side of a queue. It may send work to the kernel at any time up to [`Stream::wait`]. An error loses the
 /// device.
 pub trait Stream: Send {
+    fn batch(&mut self) -> &mut BatchMemory;
+
     /// Starts a batch, with all of the application's memory in the order of its addresses.
-    fn begin(&mut self, memory: Vec<Arc<dyn Block>>);
+    fn begin(&mut self, memory: Vec<Arc<dyn Block>>) {
+        self.batch().memory = memory;
+    }
 
     /// Memory that lasts until the batch ends.
-    fn arena(&mut self) -> &mut Arena;
+    fn arena(&mut self) -> &mut Arena {
+        &mut self.batch().arena
+    }
 
     /// The grid is not empty. Its shader lives until the batch ends.
     fn dispatch(&mut self, dispatch: &Dispatch, grid: Grid) -> io::Result<()>;
@@ -84,7 +90,11 @@ pub trait Stream: Send {
     fn wait(&mut self) -> io::Result<()>;
 
     /// Waits, then lets go of the batch's memory.
-    fn end(&mut self) -> io::Result<()>;
+    fn end(&mut self) -> io::Result<()> {
+        self.wait()?;
+        self.batch().release();
+        Ok(())
+    }
 }
 
 /// The properties that differ between GPUs.

@@ -45,6 +45,26 @@ pub fn block_at(blocks: &[Arc<dyn Block>], address: u64) -> Option<&Arc<dyn Bloc
     (address - block.address() < block.mapping().size() as u64).then_some(block)
 }
 
+/// What a stream holds for its current batch.
+pub struct BatchMemory {
+    /// The application's.
+    pub memory: Vec<Arc<dyn Block>>,
+    pub arena: Arena,
+    pub scratch: Scratch,
+}
+
+impl BatchMemory {
+    pub fn new(kernel: Arc<dyn Kernel>) -> BatchMemory {
+        BatchMemory { memory: Vec::new(), arena: Arena::new(kernel.clone()), scratch: Scratch::new(kernel) }
+    }
+
+    pub(crate) fn release(&mut self) {
+        self.memory.clear();
+        self.arena.reset();
+        self.scratch.trim();
+    }
+}
+
 /// Memory for one batch, handed out in order and taken back all at once.
 pub struct Arena {
     kernel: Arc<dyn Kernel>,

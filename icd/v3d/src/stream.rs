@@ -7,17 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 use triskel_compiler_api::Abi;
 use triskel_drm::Syncobj;
-use triskel_family::{Arena, Block, Dispatch, Grid, Scratch, Stream, block_at};
+use triskel_family::{BatchMemory, Dispatch, Grid, Stream, block_at};
 use triskel_v3d::{dispatch, qpu::LANES, uapi};
 
 const THREADS_PER_QPU: u32 = 4;
 
 pub struct Jobs {
     connection: Arc<Connection>,
-    arena: Arena,
-    /// Shared memory, then spills. The kernel runs one dispatch at a time, so all use the same.
-    scratch: Scratch,
-    memory: Vec<Arc<dyn Block>>,
+    /// Its scratch is shared memory, then spills. The kernel runs one dispatch at a time, so all use the same.
+    batch: BatchMemory,
     /// Signals when the last job has ended and its writes have left the cache.
     last: Syncobj,
     busy: bool,
@@ -27,9 +25,7 @@ pub struct Jobs {
 impl Jobs {
     pub fn new(connection: Arc<Connection>) -> io::Result<Jobs> {
         Ok(Jobs {
-            arena: Arena::new(connection.clone()),
-            scratch: Scratch::new(connection.clone()),
-            memory: Vec::new(),
+            batch: BatchMemory::new(connection.clone()),
             last: connection.client.create_syncobj(true)?,
             busy: false,
             after_barrier: false,
@@ -47,22 +43,23 @@ impl Jobs {
         let shared_bytes = u64::from(program.shared_bytes.next_multiple_of(16)) * u64::from(job.shared_slots());
         let spill_offset = shared_bytes.next_multiple_of(size_of::<[u32; LANES]>() as u64);
         let spill_bytes = u64::from(abi.spill_bytes) * u64::from(version.qpu_count() * THREADS_PER_QPU);
-        let scratch = self.scratch.get(spill_offset + spill_bytes)?;
+        let scratch = self.batch.scratch.get(spill_offset + spill_bytes)?;
         let addresses = Addresses {
             shared: scratch.address(),
             spills: scratch.address() + spill_offset,
             constant_data: code.constant_data,
         };
         let grid = Grid { base: part.base, count: whole.count };
-        let (uniforms, named) = uniforms::upload(&mut self.arena, &abi.uniforms, dispatch, grid, addresses)?;
+        let (uniforms, named) = uniforms::upload(&mut self.batch.arena, &abi.uniforms, dispatch, grid, addresses)?;
         job.uniforms = uniforms as u32;
         job.code = code.block.address() as u32;
         job.threads = abi.threads.into();
         job.in_final_section = abi.starts_in_final_section;
 
         // The kernel locks each listed buffer, so listing all memory would cost more than most dispatches do.
-        let reached = named.iter().chain(dispatch.addressed).filter_map(|&address| block_at(&self.memory, address));
-        let blocks = reached.chain(self.arena.blocks()).chain([&code.block]);
+        let reached =
+            named.iter().chain(dispatch.addressed).filter_map(|&address| block_at(&self.batch.memory, address));
+        let blocks = reached.chain(self.batch.arena.blocks()).chain([&code.block]);
         let mut buffers: Vec<_> = blocks.map(|block| block.handle()).chain([scratch.handle()]).collect();
         buffers.sort_unstable();
         buffers.dedup();
@@ -74,12 +71,8 @@ impl Jobs {
 }
 
 impl Stream for Jobs {
-    fn begin(&mut self, memory: Vec<Arc<dyn Block>>) {
-        self.memory = memory;
-    }
-
-    fn arena(&mut self) -> &mut Arena {
-        &mut self.arena
+    fn batch(&mut self) -> &mut BatchMemory {
+        &mut self.batch
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch, grid: Grid) -> io::Result<()> {
@@ -98,14 +91,6 @@ impl Stream for Jobs {
                 return Err(io::Error::other("a job hung or faulted, and the GPU was reset"));
             }
         }
-        Ok(())
-    }
-
-    fn end(&mut self) -> io::Result<()> {
-        self.wait()?;
-        self.memory.clear();
-        self.arena.reset();
-        self.scratch.trim();
         Ok(())
     }
 }

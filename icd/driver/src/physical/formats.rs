@@ -68,7 +68,8 @@ impl PhysicalDevice {
         // Every colour format has the size of an unsigned one, which is good for every use.
         let through_views =
             info.flags.contains(Create::EXTENDED_USAGE) && !linear && !texel_format(info.format)?.is_depth();
-        let usable = usage(if through_views { features | Feature::STORAGE_IMAGE } else { features });
+        let usable =
+            usage(if through_views { features | Feature::STORAGE_IMAGE | Feature::COLOR_ATTACHMENT } else { features });
         let cube_fits = !(linear && info.flags.contains(Create::CUBE_COMPATIBLE));
         if features.is_empty() || !flags.contains(info.flags) || !usable.contains(info.usage) || !cube_fits {
             return Err(UNSUPPORTED);
