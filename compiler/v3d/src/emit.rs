@@ -25,7 +25,8 @@ pub fn emit(version: Version, fitted: Fitted<Op, Context>) -> Program {
     let area = SpillArea { base: SPILL_BASE as u8, spare: SPILL_PASSAGE as u8, first_word: scratch_words };
     let spills = (allocation.slots > 0).then_some(area);
     let (mut blocks, storing) = expand(&program, &mut tables, threads, spills);
-    let switches = start_final_section(&mut blocks);
+    let ends = program.blocks.last().is_some_and(|last| last.successors(Class::Vector).is_empty());
+    let switches = start_final_section(&mut blocks, ends);
 
     let reserved = spills.map_or(0, |area| 1 << area.base);
     let blocks =
@@ -68,11 +69,14 @@ pub fn emit(version: Version, fitted: Fitted<Op, Context>) -> Program {
 }
 
 /// A program that switches threads must mark its last switch, on a path that every thread takes once.
-/// Returns whether it switches.
-fn start_final_section(blocks: &mut [ExpandedBlock]) -> bool {
+/// One that never `ends` has no last. Returns whether it switches.
+fn start_final_section(blocks: &mut [ExpandedBlock], ends: bool) -> bool {
     let is_switch = |step: &Step| matches!(step, Step::Switch { .. });
     let switches = blocks.iter().flat_map(|block| &block.steps).any(is_switch);
-    if switches && let Some(ExpandedBlock { steps, .. }) = blocks.last_mut() {
+    if switches
+        && ends
+        && let Some(ExpandedBlock { steps, .. }) = blocks.last_mut()
+    {
         let last = Step::Switch { last: true };
         match steps.iter_mut().rfind(|step| is_switch(step)) {
             Some(step) => *step = last,

@@ -1,7 +1,8 @@
 //! Uniform control flow is plain branches, and only divergent flow is masked.
 
 use crate::v3d_gpus;
-use triskel_tests::{Job, gpus};
+use triskel_compiler::{Device, Options, Source, compile, disassemble};
+use triskel_tests::{Job, glsl, gpus};
 
 /// A loop with a `break` and a `continue`, whose conditions depend on `bound`.
 fn stores_in_a_loop(bound: &str) -> Job {
@@ -76,5 +77,16 @@ fn a_counter_that_leaves_a_divergent_loop_is_divergent() {
             expected,
             "{gpu}"
         );
+    }
+}
+
+#[test]
+fn a_shader_that_never_ends_has_no_final_section() {
+    let spirv = glsl("layout(binding = 0) buffer X { uint x[]; }; void main() { for (;;) x[x[0] & 7] += 1; }");
+    let source = Source { spirv: &spirv, entry: "main", specialization: &[] };
+    for device in [Device::Rpi4, Device::Rpi5] {
+        let assembly = disassemble(device, &compile(device, &source, &Options::default()).unwrap());
+        let switches: Vec<bool> = assembly.lines().map(|line| line.contains("thrsw")).collect();
+        assert!(switches.contains(&true) && !switches.windows(2).any(|pair| pair == [true; 2]), "{assembly}");
     }
 }
